@@ -25,7 +25,8 @@ _GROUPS = {
     group.__name__: group
     for group in (
         *(*_QUALITY, quality.encoder, retraining.history, retraining.ensemble),
-        *(speed.job, speed.learner, speed.start, speed.scale, speed.shapes, speed.retrain, speed.live, speed.pages),
+        *(speed.job, speed.learner, speed.start, speed.first, speed.scale, speed.shapes),
+        *(speed.retrain, speed.live, speed.pages),
     )
 }
 

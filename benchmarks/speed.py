@@ -101,6 +101,14 @@ def start(bench: Bench) -> Iterator[Row]:
     yield Row("  --help", helping / beam, "<= 0.2", f"{helping:.2f} s")
 
 
+def first(bench: Bench) -> Iterator[Row]:
+    """The demo with empty caches of kernels and places, and the best of three more with those."""
+    caches = [f"{name}={bench.workspace()}" for name in ("NUMBA_CACHE_DIR", "XDG_CACHE_HOME")]
+    cold, *warm = (run("env", *caches, *SLIPWATCH, "demo", "--workspace", bench.workspace())[1] for _ in range(4))
+    ratio, beside = cold.seconds / min(warm).seconds, f"{cold.seconds:.1f} s; it {min(warm).seconds:.1f} s"
+    yield Row("The first demo: time against a later one", ratio, "<= 3", beside)
+
+
 def scale(bench: Bench) -> Iterator[Row]:
     one, ten = _million(bench)[1], _detect(bench, _firehose(bench, 10 * _MILLION, days=300))
     yield Row("Ten times the posts, over ten times as long: time", ten.seconds / one.seconds, "<= 11", str(ten))

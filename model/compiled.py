@@ -3,10 +3,11 @@
 from collections.abc import Callable
 from typing import Any, NamedTuple, TypeVar, cast
 
-import numba
 import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
+
+from slipwatch.compiler import Callee, Kernel
 
 Array = NDArray[Any]
 _Function = TypeVar("_Function", bound=Callable[..., Any])
@@ -17,18 +18,17 @@ wide = cast(Callable[[Any], int], np.int64)
 
 def kernel(function: _Function) -> _Function:
     """Compiles on first use, keeps the result on disk, and lets other threads run meanwhile."""
-    return cast(_Function, numba.njit(cache=True, nogil=True, error_model="numpy")(function))
+    return cast(_Function, Kernel(function, makes_arrays=True))
 
 
 def lean_kernel(function: _Function) -> _Function:
     """A kernel that makes no array, and so need not count references: with many arrays, that is most of its time."""
-    return cast(_Function, numba.njit(cache=True, nogil=True, error_model="numpy", _nrt=False)(function))
+    return cast(_Function, Kernel(function, makes_arrays=False))
 
 
 def inlined(function: _Function) -> _Function:
     """For a function that kernels call, and that makes no array. It compiles once, and LLVM inlines it at each call."""
-    options = {"no_cpython_wrapper": True, "no_cfunc_wrapper": True, "forceinline": True, "_nrt": False}
-    return cast(_Function, numba.njit(error_model="numpy", **options)(function))
+    return cast(_Function, Callee(function))
 
 
 class Ragged(NamedTuple):

@@ -6,7 +6,7 @@ import numpy as np
 import pyarrow as pa
 from numpy import uint32 as u32
 
-from slipwatch.model.compiled import Array, flat, frozen, inlined, kernel, utf8
+from slipwatch.model.compiled import Array, flat, frozen, inlined, lean_kernel, utf8
 from slipwatch.model.text import SHAPES, SPACE, decode, is_ideograph
 
 if TYPE_CHECKING:
@@ -43,8 +43,8 @@ class GramBuffers(NamedTuple):
     words: Array
 
 
-@kernel
 def new_gram_buffers() -> GramBuffers:
+    """Makes room for one call of a kernel."""
     return GramBuffers(np.empty(_MOST_GRAMS, u32), np.zeros(_LONGEST + _LEAD + 1, u32), np.zeros(_LONGEST, u32))
 
 
@@ -112,10 +112,9 @@ def hash_grams(clean: Array, start: int, end: int, buffers: GramBuffers) -> int:
     return 3 * size + _hash_words(points[_LEAD : _LEAD + size], words, slots[3 * size :])
 
 
-@kernel
-def _margins(clean: Array, offsets: Array, shapes: Array, weights: Array) -> Array:
-    out, buffers = np.empty(len(shapes), np.float32), new_gram_buffers()
-    slots = buffers.slots
+@lean_kernel
+def _margins(texts: Texts, weights: Array, buffers: GramBuffers, out: Array) -> None:
+    (clean, offsets, shapes), slots = texts, buffers.slots
     for row in range(len(shapes)):
         count = hash_grams(clean, int(offsets[row]), int(offsets[row + 1]), buffers)
         grams = shape = np.float32(0)
@@ -124,19 +123,18 @@ def _margins(clean: Array, offsets: Array, shapes: Array, weights: Array) -> Arr
         for bit in range(SHAPES):
             shape += weights[GRAMS + bit] * np.float32(shapes[row] >> bit & 1)
         out[row] = grams / np.sqrt(count) + SHAPE_VALUE * shape
-    return out
 
 
 def margins(posts: pa.Table, weights: Array) -> Array:
     """Each post's dot product with one `float32` weight per feature."""
-    return _margins(*texts_of(posts), frozen(weights))
+    out = np.empty(len(posts), np.float32)
+    _margins(texts_of(posts), frozen(weights), new_gram_buffers(), out)
+    return out
 
 
-@kernel
-def _sparse_rows(clean: Array, offsets: Array, shapes: Array) -> tuple[Array, Array, Array]:
-    room = 5 * (int(offsets[-1]) - int(offsets[0])) + (6 + SHAPES) * len(shapes)
-    values, columns, ends = np.empty(room, np.float32), np.empty(room, np.int32), np.zeros(len(offsets), np.int64)
-    buffers = new_gram_buffers()
+@lean_kernel
+def _sparse_rows(texts: Texts, buffers: GramBuffers, values: Array, columns: Array, ends: Array) -> None:
+    clean, offsets, shapes = texts
     for row in range(len(shapes)):
         count = hash_grams(clean, int(offsets[row]), int(offsets[row + 1]), buffers)
         size = ends[row] + count
@@ -147,15 +145,22 @@ def _sparse_rows(clean: Array, offsets: Array, shapes: Array) -> tuple[Array, Ar
                 values[size], columns[size] = SHAPE_VALUE, GRAMS + bit
                 size += 1
         ends[row + 1] = size
-    return values[: ends[-1]], columns[: ends[-1]], ends
+
+
+def _rows(posts: pa.Table) -> tuple[Array, Array, Array]:
+    """The value and the column of each feature as it occurs, and where each post's begin."""
+    texts = texts_of(posts)
+    room = 5 * int(texts.offsets[-1] - texts.offsets[0]) + (6 + SHAPES) * len(posts)
+    values, columns, ends = np.empty(room, np.float32), np.empty(room, np.int32), np.zeros(len(posts) + 1, np.int64)
+    _sparse_rows(texts, new_gram_buffers(), values, columns, ends)
+    return values[: ends[-1]], columns[: ends[-1]], ends.astype(np.int32)
 
 
 def listed(posts: pa.Table) -> "csr_array":
     """The same vectors as a matrix, in which an n-gram has an entry each time it occurs. That does for products."""
     from scipy.sparse import csr_array
 
-    values, columns, ends = _sparse_rows(*texts_of(posts))
-    return csr_array((values, columns, ends.astype(np.int32)), shape=(len(posts), FEATURES))
+    return csr_array(_rows(posts), shape=(len(posts), FEATURES))
 
 
 def matrix(posts: pa.Table) -> "csr_array":
@@ -165,16 +170,17 @@ def matrix(posts: pa.Table) -> "csr_array":
     return rows
 
 
-@kernel
-def _fold(clean: Array, offsets: Array, shapes: Array) -> Array:
-    out, buffers = np.zeros((len(shapes), DIMENSIONS), np.float32), new_gram_buffers()
+@lean_kernel
+def _fold(texts: Texts, buffers: GramBuffers, out: Array) -> None:
+    clean, offsets, shapes = texts
     for row in range(len(shapes)):
         for slot in buffers.slots[: hash_grams(clean, int(offsets[row]), int(offsets[row + 1]), buffers)]:
             out[row, slot % DIMENSIONS] += 1 if slot // DIMENSIONS % 2 else -1
-        out[row] /= max(np.sqrt((out[row] ** 2).sum()), 1)
-    return out
 
 
 def dense(posts: pa.Table) -> Array:
     """A random projection of the n-grams, at unit length. It stands in for LITMUS's word2vec, and needs no download."""
-    return _fold(*texts_of(posts))
+    out = np.zeros((len(posts), DIMENSIONS), np.float32)
+    _fold(texts_of(posts), new_gram_buffers(), out)
+    out /= np.maximum(np.sqrt(np.einsum("pd,pd->p", out, out)), 1)[:, None]
+    return out

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from slipwatch.model.batch import Arrays
-from slipwatch.model.compiled import Array, inlined, kernel
+from slipwatch.model.compiled import Array, inlined, lean_kernel
 
 _NONE = -1
 
@@ -68,17 +68,18 @@ def _unchain(heads: Array, following: Array, cell: int, term: int) -> None:
     following[before] = following[cell]
 
 
-@kernel
+@lean_kernel
 def _chain_all(prototypes: Prototypes, cells: Array) -> None:
     for cell in cells:
         _chain(prototypes.chain_heads, prototypes.chain_next, cell, prototypes.terms[cell])
 
 
-@kernel
+@inlined
 def overlap(prototypes: Prototypes, terms: Array, weights: Array, count: int, products: bool, shared: Array) -> None:
     """Fills `shared` with each prototype's Σ min over a post's `count` terms, or with their dot product."""
     width, _, own_terms, own_weights, heads, following = prototypes
-    shared[:] = 0
+    for number in range(len(shared)):
+        shared[number] = 0
     for at in range(count):
         cell = heads[_chain_of(heads, terms[at])]
         while cell != _NONE:
@@ -94,7 +95,7 @@ def jaccard(shared: float, mass: float, other_mass: float) -> float:
     return shared / (mass + other_mass - shared) if shared > 0 else 0.0
 
 
-@kernel
+@inlined
 def clear(prototypes: Prototypes, number: int) -> None:
     """Empties one prototype."""
     width, sizes, terms, _, heads, following = prototypes
@@ -103,7 +104,7 @@ def clear(prototypes: Prototypes, number: int) -> None:
     sizes[number] = 0
 
 
-@kernel
+@inlined
 def move(
     prototypes: Prototypes,
     number: int,
@@ -145,7 +146,7 @@ def move(
         _chain(heads, following, cell, terms[at])
 
 
-@kernel
-def cells_of(prototypes: Prototypes, number: int) -> Array:
-    """A view of one prototype's weights."""
-    return prototypes.weights[number * prototypes.width : number * prototypes.width + prototypes.sizes[number]]
+@inlined
+def cells_of(prototypes: Prototypes, number: int) -> slice:
+    """The cells that one prototype uses."""
+    return slice(number * prototypes.width, number * prototypes.width + prototypes.sizes[number])

@@ -1,10 +1,12 @@
 """Groups relevant posts into sub-events, each a prototype that is named by its heaviest terms."""
 
+from typing import NamedTuple
+
 import numpy as np
 import pyarrow as pa
 
 from slipwatch.model.batch import Arrays, Batch
-from slipwatch.model.compiled import Array, flat, inlined, kernel
+from slipwatch.model.compiled import Array, flat, inlined, lean_kernel
 from slipwatch.model.prototypes import Prototypes, cells_of, clear, jaccard, move, overlap
 from slipwatch.model.records import DAY
 from slipwatch.model.terms import WORD_BYTES, Vectors, spell, spellings_of, vectors_of
@@ -16,6 +18,21 @@ STALE = 2 * DAY
 _NAME_WORDS = 3
 _NAME_BYTES = _NAME_WORDS * (WORD_BYTES + 1)
 _GROUP = np.dtype([("id", "i8"), ("posts", "i8"), ("clock", "i8"), ("turn", "i8"), ("mass", "f8")])
+
+
+class _Room(NamedTuple):
+    """For one post: its terms, their shares and entries, the cells they took, and its overlap with each sub-event."""
+
+    terms: Array
+    shares: Array
+    sources: Array
+    added: Array
+    shared: Array
+
+
+def _new_room() -> _Room:
+    sources, added = np.empty((2, _WIDTH), np.int32)
+    return _Room(np.empty(_WIDTH, np.int64), np.empty(_WIDTH, np.float32), sources, added, np.empty(_OPEN))
 
 
 class SubEvents:
@@ -34,7 +51,8 @@ class SubEvents:
         names[:_OPEN] = self._names
         words = vectors_of(posts, vocabulary), spellings_of(vocabulary), flat(vocabulary["common"])
         rows = flat(posts["counted"]), flat(posts["clock"])
-        ids, named, current = _group(self._prototypes, self._words, self._groups, names, *words, *rows)
+        ids, named, current = np.zeros(len(posts), np.int64), np.zeros(len(posts), np.int32), np.arange(_OPEN)
+        _group(self._prototypes, self._words, self._groups, names, *words, *rows, _new_room(), (ids, named, current))
         self._names = names[current]
         return batch.with_columns(
             sub_event=pa.array(ids, mask=ids == 0),
@@ -63,6 +81,14 @@ def _nearest(groups: Array, shared: Array, clock: int) -> int:
 
 
 @inlined
+def _sum(weights: Array) -> float:
+    total = np.float32(0)
+    for weight in weights:
+        total += weight
+    return float(total)
+
+
+@inlined
 def _least_lively(groups: Array) -> int:
     quietest, turn = 0, groups[0].turn
     for number in range(1, _OPEN):
@@ -71,7 +97,7 @@ def _least_lively(groups: Array) -> int:
     return quietest
 
 
-@kernel
+@inlined
 def _name(weights: Array, words: Array, name: Array) -> None:
     size, taken = 0, 0
     for _ in range(min(_NAME_WORDS, len(weights))):
@@ -89,7 +115,7 @@ def _name(weights: Array, words: Array, name: Array) -> None:
             size += words[best, at] != 0
 
 
-@kernel
+@lean_kernel
 def _group(
     prototypes: Prototypes,
     words: Array,
@@ -100,12 +126,12 @@ def _group(
     common: Array,
     counted: Array,
     clocks: Array,
-) -> tuple[Array, Array, Array]:
-    """Returns each post's sub-event (0 for none) and row of `names`, and each open sub-event's row."""
+    room: _Room,
+    out: tuple[Array, Array, Array],
+) -> None:
+    """Fills `out` with each post's sub-event (0 for none) and row of `names`, and each open sub-event's row."""
     entries, weights, offsets, hashes = vectors
-    ids, named, current = np.zeros(len(counted), np.int64), np.zeros(len(counted), np.int32), np.arange(_OPEN)
-    terms, shares, shared = np.empty(_WIDTH, np.int64), np.empty(_WIDTH, np.float32), np.empty(_OPEN)
-    sources, added = np.empty(_WIDTH, np.int32), np.empty(_WIDTH, np.int32)
+    (terms, shares, sources, added, shared), (ids, named, current) = room, out
     last_id, turn, next_name = 0, 0, _OPEN
     for group in groups:
         last_id, turn = max(last_id, group.id), max(turn, group.turn)
@@ -135,10 +161,9 @@ def _group(
             if added[at] >= 0:
                 for byte in range(WORD_BYTES):
                     words[added[at], byte] = spellings[sources[at], byte]
-        own = cells_of(prototypes, number)
-        group.mass = own.sum()
+        own = prototypes.weights[cells_of(prototypes, number)]
+        group.mass = _sum(own)
         if group.posts & (group.posts - 1) == 0 or group.posts % 256 == 0:  # seldom, so that a name can be followed
             _name(own, words[number * _WIDTH :], names[next_name])
             current[number], next_name = next_name, next_name + 1
         ids[row], named[row] = group.id, current[number]
-    return ids, named, current

@@ -290,7 +290,7 @@ def _weigh(
     return leaders[:led], alive
 
 
-@kernel
+@inlined
 def _lead(top: Array, notes: Array, common: Array, tokens: Array, first: int, stop: int, window: int) -> int:
     """Fills `top` with the heaviest terms that several posts share, heaviest first."""
     size = 0

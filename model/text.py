@@ -6,7 +6,7 @@ from functools import cache
 import numpy as np
 import pyarrow as pa
 
-from slipwatch.model.compiled import Array, binary_column, frozen, inlined, kernel, utf8
+from slipwatch.model.compiled import Array, binary_column, frozen, inlined, lean_kernel, utf8
 
 SPACE, AT = ord(" "), ord("@")
 _DROP = 0
@@ -46,9 +46,12 @@ def prepare(posts: pa.Table) -> pa.Table:
     >>> len(set(posts["copy"].to_pylist()))
     1
     """
-    values, offsets, shapes, copies = _prepare(*utf8(posts["text"]), _folding())
+    (text, offsets), count = utf8(posts["text"]), len(posts)
+    values, ends = np.empty(offsets[-1] - offsets[0], np.uint8), np.zeros(count + 1, np.int32)
+    shapes, copies = np.empty(count, np.int32), np.empty(count, np.int64)
+    _prepare(text, offsets, _folding(), np.zeros(129, np.int32), (values, ends, shapes, copies))
     return (
-        posts.append_column("clean", binary_column(values, offsets).view(pa.string()))
+        posts.append_column("clean", binary_column(values[: ends[-1]], ends).view(pa.string()))
         .append_column("shape", pa.array(shapes))
         .append_column("copy", pa.array(copies))
     )
@@ -132,7 +135,7 @@ def mix(digest: int, point: int) -> int:
     return (digest ^ point) * 0x100000001B3
 
 
-@kernel
+@inlined
 def _skip(text: Array, at: int, end: int) -> int:
     """Past the link, or the name of the HTML entity, that starts here."""
     stop = at + 1
@@ -149,15 +152,14 @@ def _skip(text: Array, at: int, end: int) -> int:
     return at
 
 
-@kernel
-def _prepare(text: Array, offsets: Array, folding: Array) -> tuple[Array, Array, Array, Array]:
-    count = len(offsets) - 1
-    out, ends = np.empty(offsets[count] - offsets[0], np.uint8), np.zeros(count + 1, np.int32)
-    shapes, copies, seen = np.empty(count, np.int32), np.empty(count, np.int64), np.zeros(129, np.int32)
-    size = 0
-    for row in range(count):
+@lean_kernel
+def _prepare(text: Array, offsets: Array, folding: Array, seen: Array, columns: tuple[Array, ...]) -> None:
+    """`seen` is room to count a post's ASCII characters, and then its pictures."""
+    (out, ends, shapes, copies), size = columns, 0
+    for row in range(len(shapes)):
         at, end, last, capitals, link = int(offsets[row]), int(offsets[row + 1]), SPACE, 0, False
-        seen[:] = 0
+        for point in range(len(seen)):
+            seen[point] = 0
         while at < end:
             if (text[at] == 38) | ((text[at] == 104) & (text[min(at + 1, end - 1)] == 116)):
                 past = _skip(text, at, end)
@@ -183,13 +185,13 @@ def _prepare(text: Array, offsets: Array, folding: Array) -> tuple[Array, Array,
         copies[row], repost_at = _fingerprint(out, int(ends[row]), size)
         reply = size > ends[row] and out[ends[row]] == AT
         shapes[row] = _shape(seen, size - ends[row], capitals, link, reply, repost_at)
-    return out[:size], ends, shapes, copies
 
 
 @inlined
 def _shape(seen: Array, length: int, capitals: int, link: bool, reply: bool, repost_at: int) -> int:
-    digits = seen[48:58].sum()
-    capital_share = capitals / (length + 1)
+    digits, capital_share = 0, capitals / (length + 1)
+    for digit in range(48, 58):
+        digits += seen[digit]
     return int(
         1 << _ALWAYS
         | link << _LINK

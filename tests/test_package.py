@@ -19,7 +19,7 @@ ROOT = Path(__file__).resolve().parents[1]
 FOLDERS = ("slipwatch", "model", "transforms", "pipelines")
 #: Each package may import those before it.
 LAYERS = (
-    *("builtin", "model", "files", "formats", "gazetteer", "workspace", "sources", "alerts", "dashboard"),
+    *("builtin", "compiler", "model", "files", "formats", "gazetteer", "workspace", "sources", "alerts", "dashboard"),
     *("transforms", "pipelines", "live", "evaluation", "cli", "__main__"),
 )
 WITHOUT_BEAM = LAYERS[: LAYERS.index("transforms")]

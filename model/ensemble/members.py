@@ -99,7 +99,8 @@ def _network(features: Array, ends: Array, columns: Array, hidden: Array, bias: 
     out, units = np.empty(len(ends) - 1, np.float32), np.empty_like(bias)
     last_seen = np.full(len(hidden), -1, np.int32)
     for row in range(len(out)):
-        units[:] = bias
+        for unit in range(len(units)):
+            units[unit] = bias[unit]
         for at in range(ends[row], ends[row + 1]):
             column = columns[features[at]]
             if column >= 0 and last_seen[column] != row:

@@ -245,7 +245,7 @@ def _run(
             fact = facts[winner]
             rate = rules.alpha ** (state.now - fact.updated)
             move(prototypes, winner, terms, weights, count, rate, 1.0, added)
-            fact.mass = _mass(cells_of(prototypes, winner), rules.distance)
+            fact.mass = _mass(prototypes.weights[cells_of(prototypes, winner)], rules.distance)
             if not math.isnan(lat + lon + fact.lat + fact.lon):
                 fact.lat += rate * (lat - fact.lat)
                 fact.lon += rate * ((lon - fact.lon + 180) % 360 - 180)

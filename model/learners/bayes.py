@@ -12,8 +12,8 @@ import numpy as np
 import pyarrow as pa
 
 from slipwatch.model.batch import Arrays
-from slipwatch.model.compiled import Array, flat, inlined, kernel
-from slipwatch.model.features import GRAMS, Texts, hash_grams, new_gram_buffers, texts_of
+from slipwatch.model.compiled import Array, flat, inlined, lean_kernel
+from slipwatch.model.features import GRAMS, GramBuffers, Texts, hash_grams, new_gram_buffers, texts_of
 from slipwatch.model.learners.answers import StandingAnswers, repeats_in
 from slipwatch.model.learners.base import Verdicts, labels_of, no_verdicts
 from slipwatch.model.learners.questions import (
@@ -118,6 +118,13 @@ class _Message(NamedTuple):
     mistake: float
 
 
+class _Room(NamedTuple):
+    """For one post's n-grams and traits."""
+
+    buffers: GramBuffers
+    traits: Array
+
+
 class Bayes:
     """The default learner."""
 
@@ -131,13 +138,14 @@ class Bayes:
     def decide(self, posts: pa.Table, vocabulary: pa.Table) -> Verdicts:
         verdicts, columns = no_verdicts(len(posts)), _Posts.of(posts)
         answers = self._answers.about(columns.copies, columns.clocks)
-        _decide(self._beliefs, self._tuning, self._account, columns, answers, verdicts)
+        room = _Room(new_gram_buffers(), np.empty(_TRAITS))
+        _decide(self._beliefs, self._tuning, self._account, columns, answers, room, verdicts)
         return verdicts
 
     def learn(self, lessons: pa.Table, vocabulary: pa.Table) -> None:
         """Each takes the place of any earlier answer about its post, and one without a label only withdraws that."""
         posts, ids, repeats = _Posts.of(lessons), flat(lessons["id_hash"]), repeats_in(lessons)
-        state = self._beliefs, self._tuning, self._account.counts[SEEN], posts
+        state = self._beliefs, self._tuning, self._account.counts[SEEN], posts, new_gram_buffers()
         for row in np.argsort(flat(lessons["answered"]), kind="stable").tolist():
             if len(made := self._answers.withdraw(ids[row])):
                 _revise(*state, row, made, True)
@@ -301,12 +309,12 @@ def _score(margin: float, ceiling: float, answer: int) -> float:
     return _normal_cdf(max(margin, _ANSWERED) if answer else min(margin, -_ANSWERED))
 
 
-@kernel
+@lean_kernel
 def _decide(
-    beliefs: _Beliefs, tuning: Tuning, account: Account, posts: _Posts, answers: Array, verdicts: Verdicts
+    beliefs: _Beliefs, tuning: Tuning, account: Account, posts: _Posts, answers: Array, room: _Room, verdicts: Verdicts
 ) -> None:
     """Scores each post, asks about it or not, and learns its label if it was asked. `answers` are the later ones."""
-    buffers, values, (clean, offsets, _) = new_gram_buffers(), np.empty(_TRAITS), posts.texts
+    (buffers, values), (clean, offsets, _) = room, posts.texts
     for row, copy in enumerate(posts.copies):
         seen = account.counts[SEEN]
         slots = buffers.slots[: hash_grams(clean, int(offsets[row]), int(offsets[row + 1]), buffers)]
@@ -332,12 +340,19 @@ def _decide(
             _cast_vote(beliefs.neighbour_votes, slots, math.tanh(general - estimate.neighbours))
 
 
-@kernel
+@lean_kernel
 def _revise(
-    beliefs: _Beliefs, tuning: Tuning, seen: float, posts: _Posts, row: int, updates: Array, undo: bool
+    beliefs: _Beliefs,
+    tuning: Tuning,
+    seen: float,
+    posts: _Posts,
+    buffers: GramBuffers,
+    row: int,
+    updates: Array,
+    undo: bool,
 ) -> None:
     """Learns one post's label and records the update, or undoes the recorded one."""
-    buffers, update, (clean, offsets, _) = new_gram_buffers(), updates[0], posts.texts
+    update, (clean, offsets, _) = updates[0], posts.texts
     slots = buffers.slots[: hash_grams(clean, int(offsets[row]), int(offsets[row + 1]), buffers)]
     values = update.traits[:]
     if not undo:

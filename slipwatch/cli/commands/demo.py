@@ -19,6 +19,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> None:
     print("Slipwatch demo. Every post here is invented, and so is every landslide.\n", flush=True)
 
-    from slipwatch.cli.demo import run_demo
+    from slipwatch.cli.warm_up import compiling_ahead
 
-    print(run_demo(args.workspace))
+    with compiling_ahead():
+        from slipwatch.cli.demo import run_demo
+
+        print(run_demo(args.workspace))

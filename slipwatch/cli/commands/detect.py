@@ -63,9 +63,10 @@ def run(args: argparse.Namespace) -> None:
         return
     if args.answers or args.grace is not None or any(url.startswith(("kafka://", "pubsub://")) for url in args.posts):
         raise SlipwatchError("Kafka, Pub/Sub, --answers and --grace need --streaming")
+    from slipwatch.cli.warm_up import compiling_ahead
     from slipwatch.sources.news import downloaded
 
-    with downloaded(args.posts) as posts:
+    with compiling_ahead(), downloaded(args.posts) as posts:
         _detect(args, posts)
 
 
