@@ -98,7 +98,12 @@ class Policy:
         notices, renamed = list[Notice](), dict[str, str]()
         for old_id, last in told.items():
             event = ledger.event(old_id)
-            if event is None and last.event.provisional and last.kind != "cancel" and not ledger.linked_posts(old_id):
+            if (
+                event is None
+                and last.event.provisional
+                and last.kind != "cancel"
+                and not len(ledger.linked_posts(old_id))
+            ):
                 event = _successor(last.event, list(recent.values()))
                 # While its window is open, a post that is being judged again is out of sight for a moment.
                 if event is None and now <= last.time + self.window + _CLOSING:

@@ -3,6 +3,7 @@
 import copy
 from collections.abc import Collection, Hashable, Iterable, Iterator, Mapping, Sequence
 from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -12,7 +13,7 @@ from msgspec.structs import replace
 from slipwatch.model.batch import Batch
 from slipwatch.model.compiled import Array, flat, whole
 from slipwatch.model.events.amending import GroundTruth, Posted, amend, sketched
-from slipwatch.model.events.blocks import RowBlock, changed_events, first_links, ledger_rows
+from slipwatch.model.events.blocks import RowBlock, changed_events, first_links, is_in, ledger_rows
 from slipwatch.model.events.edits import EditHistory, named_events
 from slipwatch.model.events.lineage import Lineage
 from slipwatch.model.events.reasons import DOUBTFUL, why_alone
@@ -24,6 +25,8 @@ from slipwatch.model.events.summary import counted_rows, summarise
 from slipwatch.model.topic import Topic
 
 _MOST_ROWS_HELD = 1_000_000
+_OPENING = 3  # reports
+_REPORTS = ["report", "follow-up"]
 ANSWERED_NO = "it was answered no"
 #: What is shown of an event's posts.
 POSTS = pa.schema(
@@ -42,8 +45,20 @@ POSTS = pa.schema(
         "closure": pa.bool_(),
     }
 )
+#: The columns that say which rows an event shows, and those that are shown.
+_FOR_POSTS = (
+    *("event", "hash", "account", "copy_of", "answered", "provisional", "deleted", "lat", "firm", "explicit", "name"),
+    *(name for name in POSTS.names if name not in ("copy", "place")),
+)
 #: A post's event, and why it is in none that is listed.
 WHEREABOUTS = pa.schema({"hash": pa.int64(), "event": pa.string(), "why_no_event": pa.string()})
+
+
+class _Members(NamedTuple):
+    """The hashes of the posts that an event shows, by time, and the ids of its first independent reports."""
+
+    hashes: Array
+    opening: list[str]
 
 
 class Ledger:
@@ -61,6 +76,7 @@ class Ledger:
         self._lineage = Lineage((), {}, self.edits)
         #: An event's summary, or the number of its posts where those alone would make no event.
         self._posted: dict[int, Posted | int] = {}
+        self._members: dict[int, _Members] = {}
         #: Each event as it would be with no other near it, the ground truth that it loses to those, and the result.
         self._alone: dict[int, Event] = {}
         self._lost: dict[int, frozenset[str]] = {}
@@ -81,9 +97,8 @@ class Ledger:
         new.blocks, new.answers, new.edits, new.truth = dict(blocks), answers, edits, truth
         edited = {event for edit in edits.differences(self.edits) for event in named_events(edit)}
         new._trace(self, edited)
-        regrouped = new._lineage.affected(new._regrouped(self))
-        new._posted = {root: posted for root, posted in self._posted.items() if root not in regrouped}
-        new._posted |= new._summarise(regrouped)
+        if regrouped := new._lineage.affected(new._regrouped(self)):
+            new._summarise(regrouped)
         stale = regrouped | new._lineage.affected(edited)
         new._amend(stale if truth is self.truth else {*stale, *new._posted, *self._events})
         new._let_go()
@@ -101,12 +116,16 @@ class Ledger:
         posted = self._posted.get(self._root(spelt), 0)
         return None if isinstance(posted, int) else posted.whole.signs
 
-    def linked_posts(self, spelt: str) -> set[tuple[str, str]]:
-        """The key and id of every post that was linked to an event, even those that no longer count."""
-        if not self.blocks:
-            return set()
-        rows = self._linked({self._root(spelt)})
-        return set(zip(rows["key"].to_pylist(), rows["id"].to_pylist(), strict=True))
+    def linked_posts(self, spelt: str) -> Array:
+        """The hash of every post that was linked to an event, even those that no longer count."""
+        wanted = np.array(list(self._lineage.linked_as({self._root(spelt)})), np.int64)
+        linked = (block.hashes[is_in(block.events, wanted)] for block in self._holding(set(wanted.tolist())))
+        return np.concatenate([np.zeros(0, np.int64), *linked])
+
+    def opening(self, spelt: str) -> list[str]:
+        """The ids of an event's first few reports that are no copies."""
+        members = self._members.get(self._root(spelt))
+        return members.opening if members else []
 
     def linker_ids(self, event: Event) -> list[int]:
         """The event's id, and any other under which the linker knows it."""
@@ -117,29 +136,29 @@ class Ledger:
         """Of each of these events, by time."""
         if not self.blocks:
             return {}
-        rows, roots, _ = self._gather(set(map(self._root, ids)))
-        shown = _shown(rows)
-        return {spell_id(root): shown.take(own) for root, own in self._members(rows, roots).items()}
+        rows, roots, _ = self._gather(set(map(self._root, ids)) & self._events.keys(), _FOR_POSTS)
+        shown = _shown(rows).combine_chunks()
+        return {spell_id(root): shown.take(own) for root, own in _shown_rows(rows, roots).items()}
 
     def whereabouts(self, posts: Array | None = None) -> pa.Table:
         """Of these posts, or of all, so far as they have counted as relevant. A round-up has a row for each event."""
         tables = [
             block.rows() if posts is None else block.rows().filter(held)
             for block in self.blocks.values()
-            if posts is None or (held := np.isin(block.hashes, posts)).any()
+            if posts is None or (held := is_in(block.hashes, posts)).any()
         ]
         if not tables:
             return WHEREABOUTS.empty_table()
-        rows = pa.concat_tables(tables).combine_chunks()
-        events = self._lineage.events_of(rows)[0]
-        gathered, roots, _ = self._gather(set(np.unique(events).tolist()) - {0})
-        found = [WHEREABOUTS.empty_table()]
-        for root, own in self._members(gathered, roots).items():
+        rows = pa.concat_tables(tables)
+        events, hashes, found = self._lineage.events_of(rows)[0], flat(rows["hash"]), [WHEREABOUTS.empty_table()]
+        for root in sorted(set(np.unique(events).tolist()) & self._events.keys() & self._members.keys()):
             why = "its event was dismissed" if self._events[root].status == "dismissed" else None
             why = DOUBTFUL if root in self._unlisted else why
-            columns = [gathered["hash"].take(own), pa.repeat(spell_id(root), len(own)), pa.repeat(why, len(own))]
-            found.append(pa.table(columns, WHEREABOUTS.names).cast(WHEREABOUTS))
-        inside = pa.concat_tables(found).filter(pc.field("hash").isin(whole(rows["hash"])))
+            members = self._members[root].hashes
+            own = members[is_in(members, hashes[events == root])]
+            columns = [own, *(pa.repeat(pa.scalar(text, pa.string()), len(own)) for text in (spell_id(root), why))]
+            found.append(pa.table(columns, schema=WHEREABOUTS))
+        inside = pa.concat_tables(found)
         causes = self._dropped(rows) | {"an analyst took it out": (events == 0) & flat(rows["event"].is_valid())}
         why = pc.case_when(pc.make_struct(*causes.values()), *causes, why_alone(rows))
         outside = pa.table([rows["hash"], pa.nulls(len(rows), pa.string()), why], WHEREABOUTS.names)
@@ -158,7 +177,7 @@ class Ledger:
                 pc.field("event").is_null()
                 & pc.field("lat").is_null()
                 & pc.field("copy_of").is_null()
-                & pc.field("role").isin(["report", "follow-up"])
+                & pc.field("role").isin(_REPORTS)
             )
             rows = self._counting(rows)
             rows = rows.filter(~np.isin(flat(rows["hash"]), linked_later))
@@ -201,37 +220,34 @@ class Ledger:
             touched |= block.events_where(block.hashes, posts) | block.events_where(block.accounts, accounts)
         return touched | old._lineage.affected(touched)
 
-    def _summarise(self, wanted: set[int]) -> dict[int, Posted | int]:
-        if not (wanted and self.blocks):
-            return {}
+    def _summarise(self, wanted: set[int]) -> None:
+        """Finds the posts of these events again, and what they say."""
+        self._posted = {root: posted for root, posted in self._posted.items() if root not in wanted}
+        self._members = {root: members for root, members in self._members.items() if root not in wanted}
+        if not self.blocks:
+            return
         rows, roots, merged_in = self._gather(wanted)
-        before_merges = np.isin(roots, roots[merged_in]) & ~merged_in
+        before_merges = is_in(roots, roots[merged_in]) & ~merged_in
         own = dict(summarise(rows.filter(before_merges), roots[before_merges])) if before_merges.any() else {}
-        counts: dict[int, Posted | int] = dict(
-            zip(*(side.tolist() for side in np.unique(roots, return_counts=True)), strict=True)
-        )
-        return counts | {root: Posted(summary, own.get(root)) for root, summary in summarise(rows, roots)}
+        self._members |= _members(rows, roots)
+        self._posted |= zip(*(side.tolist() for side in np.unique(roots, return_counts=True)), strict=True)
+        self._posted |= {root: Posted(summary, own.get(root)) for root, summary in summarise(rows, roots)}
 
-    def _members(self, rows: pa.Table, roots: Array) -> dict[int, Array]:
-        """For each event, the rows that it shows, by time."""
-        members = {root: own for root, own, *_ in counted_rows(rows, roots) if root in self._events}
-        for root in (set(np.unique(roots).tolist()) - members.keys()) & self._events.keys():
-            own = np.flatnonzero(roots == root)
-            members[root] = own[np.argsort(flat(rows["time"])[own], kind="stable")]
-        return members
+    def _holding(self, linked_as: set[int]) -> list[RowBlock]:
+        return [block for block in self.blocks.values() if not block.distinct.isdisjoint(linked_as)]
 
-    def _linked(self, roots: set[int]) -> pa.Table:
+    def _gather(self, roots: set[int], columns: Sequence[str] = ()) -> tuple[pa.Table, Array, Array]:
+        """The rows that count for these events; for each its event, and whether an analyst's merge brought it.
+
+        They have these `columns`, or else all.
+        """
         wanted = self._lineage.linked_as(roots)
-        holding = [block.rows() for block in self.blocks.values() if not block.distinct.isdisjoint(wanted)]
-        rows = pa.concat_tables(holding or [[*self.blocks.values()][-1].rows()])
-        return rows.filter(pc.is_in(rows["event"], pa.array(wanted, pa.int64())))
-
-    def _gather(self, roots: set[int]) -> tuple[pa.Table, Array, Array]:
-        """The rows that count for these events; for each its event, and whether an analyst's merge brought it."""
-        rows = self._counting(self._linked(roots))
+        rows = pa.concat_tables(block.rows() for block in self._holding(wanted) or [*self.blocks.values()][-1:])
+        rows = rows.select(columns or rows.column_names)
+        rows = self._counting(rows.filter(pc.is_in(rows["event"], pa.array(wanted, pa.int64()))))
         hashes, linked = flat(rows["hash"]), flat(rows["event"])
         events, merged_in = self._lineage.events_of(rows)
-        keep = np.isin(events, list(roots))
+        keep = is_in(events, np.fromiter(roots, np.int64))
         if first := first_links(self.blocks.values(), hashes[flat(rows["answered"]) | flat(rows["provisional"])]):
             # A post that was linked again stays in its first event, with its latest row there that is final.
             again = np.flatnonzero(np.isin(hashes, list(first)))
@@ -240,7 +256,7 @@ class Ledger:
             keep[again] &= np.isin(again, list(latest.values()))
         rows = rows if keep.all() else rows.filter(keep)
         trusted = pa.array(self._by_accounts(rows, "trust"))
-        return rows.append_column("trusted", trusted).combine_chunks(), events[keep], merged_in[keep]
+        return rows.append_column("trusted", trusted), events[keep], merged_in[keep]
 
     def _by_accounts(self, rows: pa.Table, action: str) -> Array:
         accounts = [account for account, edit in self.edits.standing.items() if edit.action == action]
@@ -314,6 +330,23 @@ class Ledger:
             if held > _MOST_ROWS_HELD:
                 block.let_go()
             held += len(block.hashes)
+
+
+def _shown_rows(rows: pa.Table, roots: Array) -> dict[int, Array]:
+    """For each event, the rows that it shows, by time. One with no witness shows them all."""
+    shown = {root: own for root, own, _ in counted_rows(rows, roots)}
+    times = flat(rows["time"])
+    for root in set(np.unique(roots).tolist()) - shown.keys():
+        own = np.flatnonzero(roots == root)
+        shown[root] = own[np.argsort(times[own], kind="stable")]
+    return shown
+
+
+def _members(rows: pa.Table, roots: Array) -> Iterator[tuple[int, _Members]]:
+    hashes, ids = flat(rows["hash"]), whole(rows["id"])
+    is_report = flat(pc.and_(rows["copy_of"].is_null(), pc.is_in(rows["role"], pa.array(_REPORTS))))
+    for root, own in _shown_rows(rows, roots).items():
+        yield root, _Members(hashes[own], [ids[row].as_py() for row in own[is_report[own]][:_OPENING]])
 
 
 def _shown(rows: pa.Table) -> pa.Table:

@@ -11,6 +11,7 @@ from contextlib import suppress
 
 import waitress
 
+from slipwatch.alerts.briefing.map import prepare_map
 from slipwatch.dashboard.app import MOST_BODY_BYTES, create_app
 from slipwatch.dashboard.guards import TOKEN_VARIABLE, Access
 from slipwatch.dashboard.policy import TileServer
@@ -18,6 +19,9 @@ from slipwatch.dashboard.reading.follower import Follower
 from slipwatch.dashboard.tiles import prepare_tiles
 from slipwatch.model.errors import SlipwatchError
 from slipwatch.workspace.store import Workspace
+
+#: A request waits this long for Python after each call of Arrow's, while the workspace is read. The default is 5 ms.
+_TURN_SECONDS = 0.0002
 
 
 def _listen(host: str, port: int) -> socket.socket:
@@ -35,15 +39,21 @@ def _local_user(access: Access) -> str:
     return ""
 
 
+def _prepare_maps() -> None:
+    prepare_tiles()
+    prepare_map()
+
+
 def serve(workspace: Workspace, access: Access, port: int, tile_server: TileServer | None, show_token: bool) -> None:
     """Serves until Ctrl-C. A token that nobody knows yet is shown, in a link that signs in."""
     with _listen(access.host, port) as listener:
         print(f"Reading {workspace.root}", file=sys.stderr)
-        drawing = threading.Thread(target=prepare_tiles, daemon=True)
+        drawing = threading.Thread(target=_prepare_maps, daemon=True)
         drawing.start()
         follower = Follower(workspace)
         drawing.join()
         gc.freeze()  # a full collection over all that was just read would stall a request
+        sys.setswitchinterval(_TURN_SECONDS)
 
         host = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(access.host, access.host)
         address = f"http://{f'[{host}]' if ':' in host else host}:{listener.getsockname()[1]}/"

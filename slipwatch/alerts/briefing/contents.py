@@ -8,13 +8,12 @@ from msgspec.structs import replace
 
 from slipwatch.model.alerting import NEWS_SPAN
 from slipwatch.model.events import Edit, Event, Ledger
+from slipwatch.model.events.blocks import blocks_before
 from slipwatch.model.events.records import Change
 from slipwatch.model.geo import Area
 from slipwatch.workspace import inbox
 from slipwatch.workspace.events import EventFilter, EventReader, select
 from slipwatch.workspace.events.editing import changes_between
-from slipwatch.workspace.segments import read_part
-from slipwatch.workspace.store import Workspace
 
 _OPEN = ("unverified", "reported")
 _EVERY_STATUS = "unverified,reported,confirmed,dismissed"
@@ -45,9 +44,7 @@ def contents_of(
     """`late` are events that count as new whatever their posts' times."""
     now, before = reader.ledger, reader.as_of(since)
     if chosen.until:
-        now = now.updated(
-            {name: block.before(until) for name, block in now.blocks.items()}, now.answers, now.edits, now.truth
-        )
+        now = now.updated(blocks_before(now.blocks, until), now.answers, now.edits, now.truth)
     wanted = replace(chosen, since=None, until=None)
 
     def within(events: list[Event], by: EventFilter = wanted) -> list[Event]:
@@ -74,7 +71,7 @@ def contents_of(
         if event.checking or (event.status in _OPEN and (event.end >= recent or event.assignee))
     ]
     new = [entry for entry in new if entry.event.status != "dismissed"]
-    return BriefingContents(new, changed, closed, waiting, _open_questions(reader.workspace, chosen.key, until))
+    return BriefingContents(new, changed, closed, waiting, _open_questions(reader, chosen.key, until))
 
 
 def _is_in(area: Area, event: Event) -> bool:
@@ -93,7 +90,7 @@ def _predecessors(before: Ledger, now: Ledger) -> dict[str, Event]:
 
 def _news(old: Event, event: Event) -> tuple[Change, ...]:
     """A few more posts are no news by themselves."""
-    changes = changes_between(old, event)
+    changes = () if old == event else changes_between(old, event)
     return (
         changes
         if event.texts >= max(2 * old.texts, old.texts + 3) or any(one.fact != "posts" for one in changes)
@@ -101,17 +98,16 @@ def _news(old: Event, event: Event) -> tuple[Change, ...]:
     )
 
 
-def _open_questions(workspace: Workspace, key: str | None, until: int) -> int:
+def _open_questions(reader: EventReader, key: str | None, until: int) -> int:
     """Those that have no answer, and have not expired."""
-    manifest, count = workspace.manifest(), 0
-    answered, segments = inbox.later_answers(workspace, manifest), manifest.holding("decisions", key)
+    answered, segments = inbox.latest(reader.answers), reader.workspace.manifest().holding("decisions", key)
+    count = 0
     newest = {segment.key: segment.last for segment in sorted(segments, key=lambda segment: segment.last)}
     for segment in segments:
         since = newest[segment.key] - inbox.QUESTION_LIFETIME
         if segment.last >= since:
             timely = (pc.field("time") >= since) & (pc.field("time") <= until)
-            asked = read_part(workspace, segment, "decisions").filter(
-                pc.field("asked") & pc.field("answer").is_null() & timely
-            )
+            decisions = reader.stored(segment, "decisions").select(["id", "time", "asked", "answer"])
+            asked = decisions.filter(pc.field("asked") & pc.field("answer").is_null() & timely)
             count += sum((segment.key, id) not in answered for id in asked["id"].to_pylist())
     return count

@@ -2,6 +2,8 @@
 
 import io
 from collections.abc import Sequence
+from functools import cache, lru_cache
+from typing import NamedTuple
 
 import numpy as np
 import shapely
@@ -20,45 +22,63 @@ _MARK = 0.17  # inches between the middles of two numbers
 _MOST_NAMES, _FEW_COUNTRIES = 25, 4
 
 
+class _Spot(NamedTuple):
+    lat: float
+    lon: float
+    radius_km: float
+    colour: str
+
+
 def draw_map(events: Sequence[Event]) -> bytes:
     """A PNG of the least part of the world that holds the events, which are numbered from 1."""
-    from matplotlib.collections import LineCollection, PolyCollection  # slow to import
-    from matplotlib.figure import Figure
+    return _draw(tuple(_Spot(event.lat, event.lon, event.radius_km, COLOURS[event.status]) for event in events))
 
-    lat, lon = np.array([event.lat for event in events]), _side_by_side(np.array([event.lon for event in events]))
+
+def prepare_map() -> None:
+    """Does the slow work ahead of the first map, by drawing one of the world."""
+    _draw(tuple(_Spot(0, lon, 1, "black") for lon in (-150, 0, 150)))
+
+
+@lru_cache(8)
+def _draw(spots: tuple[_Spot, ...]) -> bytes:
+    from matplotlib.collections import LineCollection, PolyCollection  # slow to import
+    from matplotlib.colors import to_rgba_array
+    from matplotlib.figure import Figure
+    from matplotlib.patches import PathPatch
+    from matplotlib.path import Path
+
+    lat, lon = np.array([spot.lat for spot in spots]), _side_by_side(np.array([spot.lon for spot in spots]))
     west, south, east, north = frame = _frame(lat, lon)
     figure = Figure((_WIDTH, _HEIGHT), _DPI, facecolor="#d7e4e8")
     axes = figure.add_axes((0, 0, 1, 1), xlim=(west, east), ylim=(south, north))
     axes.set_axis_off()
-    land = _rings(shapely.MultiPolygon(list(lands())), frame)
-    axes.add_collection(PolyCollection(land, facecolors="#f8f7f2", edgecolors="#a9aea6", linewidths=0.4))
-    lines = map(shapely.get_coordinates, _clipped(shapely.MultiLineString(list(borders())), frame))
-    axes.add_collection(LineCollection(list(lines), colors="#a9aea6", linewidths=0.4))
     inches = np.array([_WIDTH / (east - west), _HEIGHT / (north - south)])
-    points = np.column_stack([lon, lat])
+    land, lines = _outlines()
+    for shapes, fill in (_rings(land, frame), "#f8f7f2"), (_clipped(lines, frame), "none"):
+        corners, line = shapely.get_coordinates(shapes, return_index=True)
+        path = Path(corners, np.where(np.diff(line, prepend=-1), Path.MOVETO, Path.LINETO))
+        axes.add_artist(PathPatch(path, facecolor=fill, edgecolor="#a9aea6", linewidth=0.4, joinstyle="round"))
+    points, colours = np.column_stack([lon, lat]), [spot.colour for spot in spots]
     marks = _apart(points * inches) / inches
     for name, at in _names(frame, marks * inches, inches):
         axes.text(at[0], at[1], name, color="#7d8784", size=6.5, ha="center", va="center", clip_on=True)
-    for number, (event, point, mark) in enumerate(zip(events, points, marks, strict=True), 1):
-        colour, rings = COLOURS[event.status], _rings(circle(event.lat, event.lon, event.radius_km), frame)
-        axes.add_collection(PolyCollection(rings, facecolors=(colour, 0.08), edgecolors=(colour, 0.5), linewidths=0.5))
-        axes.plot(*np.array([point, mark]).T, color=colour, linewidth=0.6, marker="o", markersize=1.5)
-        axes.plot(
-            *mark, marker="o", markersize=11, color=colour, markeredgecolor="white", markeredgewidth=0.6, zorder=4
-        )
-        axes.text(
-            mark[0],
-            mark[1],
-            str(number),
-            color="white",
-            size=6,
-            weight="bold",
-            ha="center",
-            va="center_baseline",
-            zorder=5,
-        )
+    circles = [(ring, spot.colour) for spot in spots for ring in _rings(circle(*spot[:3]), frame)]
+    faces, edges = (to_rgba_array([colour for _, colour in circles], alpha) for alpha in (0.08, 0.5))
+    rings = [shapely.get_coordinates(ring) for ring, _ in circles]
+    axes.add_collection(PolyCollection(rings, facecolors=faces, edgecolors=edges, linewidths=0.5))
+    axes.add_collection(LineCollection(list(np.stack([points, marks], axis=1)), colors=colours, linewidths=0.6))
+    axes.scatter(lon, lat, 2.25, colours, zorder=3)
+    axes.scatter(marks[:, 0], marks[:, 1], 121, colours, edgecolors="white", linewidths=0.6, zorder=4)
+    for number, (x, y) in enumerate(marks, 1):
+        axes.text(x, y, str(number), color="white", size=6, weight="bold", ha="center", va="center_baseline", zorder=5)
     figure.savefig(picture := io.BytesIO(), format="png")
     return picture.getvalue()
+
+
+@cache
+def _outlines() -> tuple[BaseGeometry, BaseGeometry]:
+    """All land, and all borders."""
+    return shapely.MultiPolygon(list(lands())), shapely.MultiLineString(list(borders()))
 
 
 def _side_by_side(lon: Array) -> Array:
@@ -79,18 +99,21 @@ def _frame(lat: Array, lon: Array) -> tuple[float, float, float, float]:
     return x - height * shape / 2, y - height / 2, x + height * shape / 2, y + height / 2
 
 
-def _rings(shape: BaseGeometry, frame: tuple[float, float, float, float]) -> list[Array]:
+def _rings(shape: BaseGeometry, frame: tuple[float, float, float, float]) -> Array:
     """The outlines of the polygons within the frame."""
-    return [shapely.get_coordinates(ring) for ring in shapely.get_exterior_ring(_clipped(shape, frame)) if ring]
+    rings = shapely.get_exterior_ring(_clipped(shape, frame))
+    return np.asarray(rings[shapely.get_num_points(rings) > 0])
 
 
 def _clipped(shape: BaseGeometry, frame: tuple[float, float, float, float]) -> Array:
     """The parts within the frame, which may reach across the antimeridian."""
     west, south, east, north = frame
     pad = (east - west) / 50
-    turns = [turn for turn in (-360, 0, 360) if shape.bounds[0] + turn < east and shape.bounds[2] + turn > west]
+    left, _, right, _ = shape.bounds
     pieces = [
-        shapely.clip_by_rect(translate(shape, turn), west - pad, south - pad, east + pad, north + pad) for turn in turns
+        translate(shapely.clip_by_rect(shape, west - turn - pad, south - pad, east - turn + pad, north + pad), turn)
+        for turn in (-360, 0, 360)
+        if left + turn < east and right + turn > west
     ]
     return np.asarray(shapely.get_parts(pieces))
 

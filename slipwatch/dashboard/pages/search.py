@@ -1,11 +1,9 @@
 """The search through all posts and their decisions."""
 
 import re
-from collections.abc import Sequence
 from typing import Annotated, Literal, NamedTuple
 
 import msgspec
-import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 from flask import abort
@@ -16,9 +14,9 @@ from slipwatch.dashboard.pages.values import Json, Moment, Parameters, Text, mil
 from slipwatch.dashboard.reading.follower import Follower, View
 from slipwatch.dashboard.reading.segments import no_posts
 from slipwatch.model.compiled import Array, flat, whole
+from slipwatch.model.events.blocks import is_in
 from slipwatch.model.events.sightings import post_hashes
 from slipwatch.model.identity import hash_ids
-from slipwatch.model.terms import words_of
 from slipwatch.model.text import prepare, prepare_texts
 from slipwatch.workspace.live.journal import provisional
 from slipwatch.workspace.manifest import Segment
@@ -87,19 +85,11 @@ def _containing(posts: pa.Table, word: str) -> Array:
     return found
 
 
-def rows_with_terms(posts: pa.Table, terms: Sequence[str]) -> list[Array]:
-    """For each term, the rows of the posts that have it as a whole word."""
-    rows, words, spellings = words_of(posts["clean"])
-    which = flat(pc.fill_null(pc.index_in(spellings, pa.array(terms, pa.string())), -1))[words]
-    rows, which = rows[which >= 0], which[which >= 0]
-    return [np.unique(rows[which == at]) for at in range(len(terms))]
-
-
 def _in_listed_events(follower: Follower, posts: pa.Table) -> Array:
     """Whether each of one segment's posts is in an event that is listed and not dismissed."""
     hashes = post_hashes(posts["key"][0].as_py(), hash_ids(posts["id"]))
     whereabouts = follower.reader.ledger.whereabouts(hashes)
-    return np.isin(hashes, flat(whereabouts.filter(pc.field("why_no_event").is_null())["hash"]))
+    return is_in(hashes, flat(whereabouts.filter(pc.field("why_no_event").is_null())["hash"]))
 
 
 def _matching(follower: Follower, posts: pa.Table, search: PostSearch) -> pa.ChunkedArray:
@@ -115,8 +105,6 @@ def _matching(follower: Follower, posts: pa.Table, search: PostSearch) -> pa.Chu
         keep = pc.and_(keep, pc.is_valid(answer) if search.show == "answered" else verdict)
     if search.show == "unlinked":
         keep = pc.and_(keep, ~_in_listed_events(follower, posts))
-    if search.term:
-        keep = pc.and_(keep, np.isin(np.arange(len(posts)), rows_with_terms(posts, [search.term])[0]))
     for phrase, word in _WORD.findall(search.q or "")[:_MOST_WORDS]:
         keep = pc.and_(keep, _containing(posts, phrase or word))
     return keep
@@ -156,6 +144,8 @@ def _final(follower: Follower, view: View, search: PostSearch, cursor: _Cursor) 
             break
         posts, scanned = follower.cache.posts(segment), scanned + segment.posts
         keep = pc.and_(_matching(follower, posts, search), _older(posts, segment.key, cursor))
+        if search.term:
+            keep = pc.and_(keep, follower.cache.words(segment).having([search.term]).toarray()[0])
         if len(found := _newest(posts, keep, search.limit + 1)):
             best = pa.concat_tables([best, found]).sort_by(_NEWEST_FIRST)[: search.limit + 1]
     rows = best[: search.limit].to_pylist()

@@ -1,20 +1,19 @@
-"""A reader of events that answers at once, even while another thread refreshes it."""
-
-from functools import lru_cache
+"""A reader of events that takes posts from the dashboard's memory."""
 
 import pyarrow as pa
 
-from slipwatch.workspace.events import Event, EventReader
+from slipwatch.dashboard.reading.segments import SegmentCache
+from slipwatch.workspace.events import EventReader
+from slipwatch.workspace.manifest import Segment
 from slipwatch.workspace.store import Workspace
 
 
-class SettledReader(EventReader):
-    """Remembers the posts of the last few events that were asked for."""
+class CachingReader(EventReader):
+    """Quotes posts without reading their segments again, as briefings and downloads do for every event."""
 
-    def __init__(self, workspace: Workspace) -> None:
+    def __init__(self, workspace: Workspace, cache: SegmentCache) -> None:
         super().__init__(workspace)
-        #: An open page asks again and again, and a flood has 100,000 posts.
-        self.posts_in = lru_cache(8)(self._posts_in)
+        self._cache = cache
 
-    def _posts_in(self, event: Event) -> pa.Table:
-        return self.posts(event.id)
+    def stored(self, segment: Segment, part: str) -> pa.Table:
+        return self._cache.posts(segment)

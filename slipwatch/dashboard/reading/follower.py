@@ -13,7 +13,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from slipwatch.dashboard.reading.answers import AnswerIndex
-from slipwatch.dashboard.reading.events import SettledReader
+from slipwatch.dashboard.reading.events import CachingReader
 from slipwatch.dashboard.reading.queue import QuestionQueue
 from slipwatch.dashboard.reading.segments import SegmentCache, no_posts
 from slipwatch.dashboard.reading.totals import Totals
@@ -55,7 +55,7 @@ class Follower:
 
     def __init__(self, workspace: Workspace) -> None:
         self.workspace, self.cache, self.answers = workspace, SegmentCache(workspace), AnswerIndex(workspace)
-        self.reader = SettledReader(workspace)
+        self.reader = CachingReader(workspace, self.cache)
         self._totals: dict[Segment, Totals] = {}
         self._reading, self._arrived = threading.Lock(), threading.Condition()
         self._wanted, self._urgent = threading.Event(), threading.Event()

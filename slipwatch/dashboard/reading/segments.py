@@ -2,12 +2,14 @@
 
 import threading
 from collections.abc import Collection, Sequence
+from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 from cachetools import LRUCache
 
+from slipwatch.dashboard.reading.words import WordIndex
 from slipwatch.files import avro
 from slipwatch.model.identity import hash_ids
 from slipwatch.model.text import prepare
@@ -15,7 +17,12 @@ from slipwatch.workspace.manifest import Segment
 from slipwatch.workspace.segments import read_hashes, read_part
 from slipwatch.workspace.store import Workspace
 
-_MOST_BYTES = 512 << 20  # about 1.5 million short posts
+_MOST_BYTES = 600 << 20  # about 1.5 million short posts
+
+
+class _Held(NamedTuple):
+    posts: pa.Table
+    words: WordIndex
 
 
 class SegmentCache:
@@ -23,17 +30,27 @@ class SegmentCache:
 
     def __init__(self, workspace: Workspace, most_bytes: int = _MOST_BYTES) -> None:
         self._workspace, self._lock = workspace, threading.Lock()
-        self._tables: LRUCache[Segment, pa.Table] = LRUCache(most_bytes, lambda table: min(table.nbytes, most_bytes))
+        self._held: LRUCache[Segment, _Held] = LRUCache(
+            most_bytes, lambda held: min(held.posts.nbytes + held.words.nbytes, most_bytes)
+        )
 
     def posts(self, segment: Segment) -> pa.Table:
         """Decisions, with the archive's columns, `clean` and `copy`. A forgotten post's text is empty."""
+        return self._load(segment).posts
+
+    def words(self, segment: Segment) -> WordIndex:
+        """The index of those posts."""
+        return self._load(segment).words
+
+    def _load(self, segment: Segment) -> _Held:
         with self._lock:
-            table = self._tables.get(segment)
-        if table is None:
-            table = _join(*(read_part(self._workspace, segment, part) for part in ("decisions", "archive")))
+            held = self._held.get(segment)
+        if held is None:
+            posts = _join(*(read_part(self._workspace, segment, part) for part in ("decisions", "archive")))
+            held = _Held(posts, WordIndex(posts["clean"]))
             with self._lock:
-                self._tables[segment] = table
-        return table
+                self._held[segment] = held
+        return held
 
     def find(self, segments: Sequence[Segment], ids: Sequence[str]) -> list[pa.Table]:
         """The rows with these ids. Stops at the segment that holds the last of them."""
@@ -41,10 +58,7 @@ class SegmentCache:
         for segment in segments:
             if left <= 0:
                 break
-            if (
-                segment not in self._tables
-                and not np.isin(hash_ids(wanted), read_hashes(self._workspace, segment)).any()
-            ):
+            if segment not in self._held and not np.isin(hash_ids(wanted), read_hashes(self._workspace, segment)).any():
                 continue
             table = self.posts(segment)
             rows = pc.indices_nonzero(pc.is_in(table["id"], wanted))
@@ -55,8 +69,8 @@ class SegmentCache:
     def keep_only(self, segments: Collection[Segment]) -> None:
         """Drops the other segments. A rewritten segment differs in value, so this is how erased text leaves memory."""
         with self._lock:
-            for segment in [segment for segment in self._tables if segment not in segments]:
-                del self._tables[segment]
+            for segment in [segment for segment in self._held if segment not in segments]:
+                del self._held[segment]
 
 
 def no_posts() -> pa.Table:

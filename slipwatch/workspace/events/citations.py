@@ -9,14 +9,15 @@ import pyarrow.compute as pc
 
 from slipwatch.formats.links import links_in, original_of
 from slipwatch.model.events import Event
-from slipwatch.model.records import POST
+from slipwatch.model.identity import original_hashes
 from slipwatch.workspace.events.reader import EventReader
 from slipwatch.workspace.live import journal
-from slipwatch.workspace.segments import find_posts
+from slipwatch.workspace.segments import holders
 from slipwatch.workspace.tombstones import tombstones
 
 _OPEN_POSTS = 2000
-_OPENING, _FOR_A_FACT = 3, 3
+_FOR_A_FACT = 3
+_CITED = ["id", "key", "time", "author", "text", "source", "links", "photos"]
 
 
 class Citation(NamedTuple):
@@ -47,10 +48,7 @@ def open_posts(reader: EventReader) -> pa.Table:
 
 def cite(reader: EventReader, events: Sequence[Event]) -> dict[str, Cited]:
     """By the event's id: its first independent reports, and the first few posts behind each fact."""
-    posts, opening = reader.posts_of([event.id for event in events]), defaultdict[str, list[str]](list)
-    for id, own in posts.items():
-        reports = own.filter(~pc.field("copy") & pc.field("role").isin(["report", "follow-up"]))
-        opening[id] = reports["id"][:_OPENING].to_pylist()
+    opening = {event.id: reader.ledger.opening(event.id) for event in events}
     wanted = defaultdict[str, set[str]](set)
     for event in events:
         wanted[event.key].update(opening[event.id], *(source.posts[:_FOR_A_FACT] for source in event.sources))
@@ -68,16 +66,21 @@ def cite(reader: EventReader, events: Sequence[Event]) -> dict[str, Cited]:
 
 
 def _citations(reader: EventReader, key: str, ids: list[str]) -> dict[str, Citation]:
-    workspace = reader.workspace
-    stores = [open_posts(reader), find_posts(workspace, workspace.manifest(), key, ids)]
-    named = (pc.field("key") == key) & pc.field("id").isin(pa.array(ids, pa.string())) & (pc.field("text") != "")
-    tables = (tombstones(workspace).admit(store.select(POST.names).filter(named)) for store in stores)
+    workspace, wanted = reader.workspace, pa.array(ids, pa.string())
+    tables = [_with_ids(open_posts(reader), wanted)]
+    held = holders(workspace, workspace.manifest().holding("ids", key), original_hashes(wanted))
+    tables += [_with_ids(reader.stored(segment, "archive"), wanted) for segment, _ in held]
+    posts = pa.concat_tables(tables, promote_options="default")
+    posts = tombstones(workspace).admit(posts.filter((pc.field("key") == key) & (pc.field("text") != "")))
     return {
         post["id"]: Citation(
             **{name: post[name] for name in ("id", "time", "author", "text")},
             link=original_of(post) or next(iter(links_in(post)), None),
             photo=next(iter(post["photos"] or ()), None),
         )
-        for table in tables
-        for post in table.to_pylist()
+        for post in posts.to_pylist()
     }
+
+
+def _with_ids(posts: pa.Table, ids: pa.Array) -> pa.Table:
+    return posts.select(_CITED).filter(pc.is_in(posts["id"], ids))

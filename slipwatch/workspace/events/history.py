@@ -1,15 +1,18 @@
 """Who changed what, from what to what: edits and answers in one log."""
 
 import heapq
-from collections.abc import Container, Iterable
-from itertools import islice
+from collections.abc import Iterable
+from itertools import compress, islice
 
+import numpy as np
 from msgspec import Struct
 
+from slipwatch.model.compiled import Array
 from slipwatch.model.events import Edit, Ledger
+from slipwatch.model.events.blocks import is_in
 from slipwatch.model.events.records import Change, id_number
 from slipwatch.model.records import Answer
-from slipwatch.workspace.events.reader import EventReader
+from slipwatch.workspace.events.reader import EventReader, hashes_of_posts
 from slipwatch.workspace.inbox import LoggedAnswer, answer_log
 
 _ANSWERS = {True: "yes", False: "no", None: "unanswered"}
@@ -50,8 +53,14 @@ def history(reader: EventReader, event: str | None = None, offset: int = 0, limi
     return list(islice(entries, offset, None if limit is None else offset + limit))
 
 
-def _about(answers: list[Answer], posts: Container[tuple[str, str]]) -> list[Answer]:
-    return [answer for answer in answers if (answer.key, answer.id) in posts]
+def _about(answers: list[Answer], posts: Array) -> list[Answer]:
+    """The answers on the posts with these hashes."""
+    about: list[Answer] = []
+    for key in sorted({answer.key for answer in answers}):
+        own = [answer for answer in answers if answer.key == key]
+        hashes = np.array(hashes_of_posts(key, [answer.id for answer in own]), np.int64)
+        about += compress(own, is_in(hashes, posts[is_in(posts, hashes)]))
+    return about
 
 
 def _entry(ledger: Ledger, edit: Edit) -> LogEntry:

@@ -12,7 +12,7 @@ import pyarrow.compute as pc
 from slipwatch.model.compiled import flat, whole
 from slipwatch.model.events import Edit, Event, Ledger
 from slipwatch.model.events.amending import GroundTruth
-from slipwatch.model.events.blocks import RowBlock, ledger_rows
+from slipwatch.model.events.blocks import RowBlock, blocks_before, ledger_rows
 from slipwatch.model.events.edits import EditHistory
 from slipwatch.model.events.ledger import POSTS
 from slipwatch.model.events.sightings import post_hashes
@@ -37,7 +37,12 @@ class EventReader:
         self.workspace, self.ledger = workspace, Ledger()
         #: Every answer and withdrawal that came after its post's decision.
         self.answers: list[Answer] = []
-        self._log, self._pending, self._lock = EditLog(workspace), Pending(workspace), threading.RLock()
+        self._log, self._pending = EditLog(workspace), Pending(workspace)
+        #: A refresh may take a second, so it holds the second only to read the log and to hand over its result.
+        self._refreshing, self._editing = threading.Lock(), threading.RLock()
+        #: What `as_of` last gave, from which the next is found sooner, and the workspace's revision.
+        self._past: Ledger | None = None
+        self._revision = 0
         self._blocks: dict[Segment, tuple[RowBlock, set[Segment]]] = {}
         self._answer_sources: dict[Segment | str, list[Answer]] = {}
         self._labels: dict[int, bool] = {}
@@ -57,8 +62,10 @@ class EventReader:
         return list(self.ledger.leads)
 
     def refresh(self, provisional: pa.Table | None = None) -> None:
-        with self._lock:
-            manifest, edits = self.workspace.manifest(), self._log.read()
+        with self._refreshing:
+            manifest = self.workspace.manifest()
+            with self._editing:
+                ledger, edits = self.ledger, self._log.read()
             self._read_blocks(manifest)
             self._read_answers(manifest)
             self._read_truth(manifest)
@@ -66,14 +73,18 @@ class EventReader:
             answers = (answer for name in sorted(waiting) for answer in self._answer_sources[name])
             self._pending.update(manifest, answers, provisional, edits.log)
             blocks: dict[Hashable, RowBlock] = {segment: block for segment, (block, _) in self._blocks.items()}
-            self.ledger = self.ledger.updated(blocks | self._pending.blocks, self._labels, edits, self._truth[1])
+            ledger = ledger.updated(blocks | self._pending.blocks, self._labels, edits, self._truth[1])
+            with self._editing:
+                self.ledger = ledger.with_edits(self._log.read())
+            if manifest.revision != self._revision:  # it may hold the names of authors who have been erased
+                self._past, self._revision = None, manifest.revision
 
     def add_edit(self, make: Callable[[Ledger, str], Edit]) -> Edit:
         """Stores what `make` gives for the ledger and the next id, unless that is an earlier edit.
 
         It is called again if someone else took that id first, so each edit is made knowing all those before it.
         """
-        with self._lock:
+        with self._editing:
             while True:
                 self.ledger = self.ledger.with_edits(self._log.read())
                 edit = make(self.ledger, self._log.next_id)
@@ -84,10 +95,15 @@ class EventReader:
     def as_of(self, time: int) -> Ledger:
         """The events as they stood then, had each post come at its own time."""
         ledger, job = self.ledger, self.workspace.manifest().job
-        blocks = {name: block.before(time) for name, block in ledger.blocks.items()}
         edits = EditHistory().extended([edit for edit in ledger.edits.log if edit.time < time])
         truth = GroundTruth(stored_truth(self.workspace, time), job.topic) if job and ledger.truth else None
-        return ledger.updated(blocks, _labels([one for one in self.answers if one.time < time]), edits, truth)
+        labels = _labels([one for one in self.answers if one.time < time])
+        self._past = past = (self._past or ledger).updated(blocks_before(ledger.blocks, time), labels, edits, truth)
+        return past
+
+    def stored(self, segment: Segment, part: str) -> pa.Table:
+        """A segment's "archive" or "decisions"."""
+        return read_part(self.workspace, segment, part)
 
     @property
     def edits(self) -> Sequence[Edit]:

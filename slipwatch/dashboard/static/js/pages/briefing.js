@@ -8,6 +8,8 @@ import { checkedFilters, isDay, isText, isWhole, refine } from "../route.js";
 import { dayChoice, keyChoice } from "./filters.js";
 
 const HOUR = 3_600_000;
+// A period starts on a quarter of an hour, so that the server can keep the events as they stood then.
+const STEP = HOUR / 4;
 const PERIODS = [
   ["12", "Last 12 hours"],
   ["24", "Last 24 hours"],
@@ -26,7 +28,8 @@ const filters = () => checkedFilters(RULES);
 
 function source() {
   const { hours, from, ...others } = filters();
-  const since = from ? new Date(`${from}T00:00`) : new Date(Date.now() - (+hours || 24) * HOUR);
+  const start = Date.now() - (+hours || 24) * HOUR;
+  const since = from ? new Date(`${from}T00:00`) : new Date(start - (start % STEP));
   return `api/brief${query({ ...others, since: since.toJSON() })}`;
 }
 
