@@ -1,6 +1,7 @@
 """Runs commands as users do, and holds each figure beside its target."""
 
 import json
+import math
 import operator
 import shutil
 import subprocess
@@ -41,7 +42,7 @@ class Row(NamedTuple):
         return [self.work, *figures, self.target, self.beside]
 
     def _marked(self, figure: float | None) -> str:
-        if figure is None:
+        if figure is None or math.isnan(figure):  # a share of nothing
             return ""
         sign, bound = (self.target or ">= -inf").split()
         return f"{figure:.4g}" + " MISSED" * (not {"<=": operator.le, ">=": operator.ge}[sign](figure, float(bound)))
