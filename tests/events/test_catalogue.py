@@ -41,6 +41,19 @@ def test_an_event_links_to_its_row_and_the_rest_is_not_in_the_catalogue(office):
     assert rows_near(office.workspace, office.reader.current()[0])["own_id"].to_pylist() == ["LS-7", "LS-8"]
 
 
+def test_a_catalogue_may_come_before_the_first_job(tmp_path, slipwatch, export):
+    rows, posts, where = tmp_path / "floods.csv", tmp_path / "posts.csv", ("--workspace", tmp_path / "w")
+    with pytest.raises(SystemExit):
+        slipwatch("catalogue", "add", rows, *where)
+    assert not (tmp_path / "w").exists()
+    rows.write_text(f"id,date,latitude,longitude\nF-1,{AT_POKHARA}")
+    slipwatch("catalogue", "add", rows, "--topic", "flood", *where)
+    assert "floods.csv" in slipwatch("catalogue", "list", *where)
+    posts.write_text('time,text\n2024-06-26T09:00Z,"Flood sweeps away homes in Pokhara, Nepal, 4 people killed"')
+    slipwatch("detect", posts, "--topic", "flood", *where)
+    assert [(event["status"], event["catalogue_id"]) for event in export("events", where[1])] == [("confirmed", "F-1")]
+
+
 def test_a_link_is_made_or_refused_by_hand_and_outlasts_a_correction(office):
     office.add(f"LS-7,{AT_POKHARA}", "LS-8,2020-01-01,1,1")
     first, second = office.reader.events()
