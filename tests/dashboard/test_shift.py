@@ -80,8 +80,6 @@ def test_a_shift(visit, tmp_path):
             page.get_by_role("link", name=place).click()
             expect(page.locator(".detail > header")).to_contain_text("provisional")
         press(asha, "Confirm")
-        # The page is drawn again once that is saved, which would close the menu.
-        expect(asha.locator(".detail > header")).to_contain_text("Confirmed")
         more(asha, "Assign")
         asha.get_by_label("Assign to").fill("Ben")
         submit(asha)

@@ -18,10 +18,12 @@ export function h(selector, ...children) {
   return element;
 }
 
-/** Replaces an element's content, and keeps the focus in its place. */
+/** Replaces an element's content. The focus keeps its place, and an open menu stays open. */
 export function fill(element, ...children) {
   const focused = element.contains(document.activeElement);
+  const menu = element.querySelector(".menu[open] > summary")?.dataset.focus;
   element.replaceChildren(...present(children));
+  if (menu) element.querySelector(`.menu:has(> [data-focus="${CSS.escape(menu)}"])`)?.setAttribute("open", "");
   if (focused) restoreFocus();
 }
 
