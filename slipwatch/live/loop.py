@@ -39,7 +39,7 @@ from slipwatch.workspace.segments import commit
 from slipwatch.workspace.store import Workspace
 from slipwatch.workspace.upkeep import set_retention
 
-_STORE_SECONDS, _JUDGE_SECONDS, _REPORT_SECONDS = 0.5, 0.25, 2
+_STORE_SECONDS, _JUDGE_SECONDS, _REPORT_SECONDS = 0.25, 0.125, 2
 _ALERT_SECONDS, _SCHEDULE_SECONDS = 1, 60
 _DELETION_TICKS = 6
 

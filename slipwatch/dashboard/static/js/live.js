@@ -6,6 +6,8 @@ const complain = (error) => toast(`Could not load this: ${error.message}`, { bad
 const notice = document.getElementById("paused");
 const running = new Set();
 const paused = new Set();
+/** The milliseconds between two loads of a list in which news shows first. */
+export const BRISK = 500;
 
 /** Content must not shift under a selection, an open menu, or a pointer that is about to give a verdict. */
 function inUse() {

@@ -2,6 +2,7 @@
 import { noPosts } from "../advice.js";
 import { fill, h } from "../dom.js";
 import { dateTime } from "../format.js";
+import { BRISK } from "../live.js";
 import { button, card, downloads, empty, heading, link, searchBox, select, tabs } from "../parts.js";
 import { postItem } from "../post.js";
 import { address, checkedFilters, isAmong, isText, isTime, isWhole, refine, route } from "../route.js";
@@ -35,7 +36,7 @@ const list = (posts) =>
   );
 
 function decisions(body, signal, summary, filters) {
-  paged(body, signal, "posts", filters, ({ provisional, posts, next, searched_to }) => {
+  function draw({ provisional, posts, next, searched_to }) {
     const about = "These decisions can be corrected once their window closes.";
     const hint = "A post must have every word. Try fewer, a phrase in quotes, a post's id or a link.";
     const none = next
@@ -48,7 +49,8 @@ function decisions(body, signal, summary, filters) {
       posts.length > 0 ? h(".card", list(posts)) : !provisional.length && h(".card", none),
     ];
     return [content, next && { before: next }];
-  });
+  }
+  paged(body, signal, "posts", filters, draw, filters.q ? {} : { every: BRISK }); // a search is costly
 }
 
 function unlinked(body, signal, summary) {
