@@ -20,6 +20,7 @@ def add_filters(parser: argparse.ArgumentParser) -> None:
     add("--until", metavar="TIME", help="a date counts to its end")
     add("--place", metavar="NAME", help="a country by any name or code, or words of the event's place")
     add("--bbox", metavar="W,S,E,N", help="in degrees; write --bbox=-125,32,-114,42 if it starts with a minus")
+    add("--area", choices=("in", "out", "any"), help="of the topic's area (default: in for a briefing, or else any)")
     add("--status", metavar="LIST", help="of unverified, reported, confirmed and dismissed (default: the first three)")
     add("--confidence", type=arguments.share, metavar="SHARE", help="at least this")
     add("--key", help="only this key")

@@ -22,6 +22,8 @@ def fact(page, label):
 
 def test_working_on_an_event(visit, url, workspace):
     page = visit(url, timezone_id="Asia/Tokyo")
+    expect(page.locator(".pin")).to_have_count(3)
+    page.get_by_role("link", name="3 more outside the area").click()
     expect(page.locator(".pin")).to_have_count(6)
     page.get_by_label("Place or country").fill("nepal")
     expect(page.locator(".pin")).to_have_count(3)
@@ -62,6 +64,18 @@ def test_working_on_an_event(visit, url, workspace):
     expect(page.locator(".post")).to_have_count(4)
     actions = ["merge", "confirm", "move", "move", "dismiss", "undo", "mute"]
     assert [(edit.action, edit.who) for edit in read_edits(workspace)] == [(action, "day desk") for action in actions]
+
+
+def test_a_menu_stays_open_when_a_save_redraws_the_page(visit, url):
+    page, saves = visit(url), []
+    page.get_by_role("link", name="Pokhara").click()
+    page.route("**/api/edits", lambda save: saves.append(save))
+    with page.expect_request("**/api/edits"):
+        press(page, "Confirm")
+    page.locator(".actions summary").click()
+    saves.pop().continue_()
+    expect(page.locator(".detail > header")).to_contain_text("Confirmed")
+    assert page.get_by_role("button", name="Add a note").is_visible()
 
 
 def test_keeping_the_record_of_an_event(visit, url):
@@ -213,9 +227,9 @@ def test_other_hosts_are_asked_only_for_chosen_tiles_and_for_a_photograph_on_a_c
 
 
 def test_the_controls_agree_with_the_address(visit, url):
-    page = visit(f"{url}#/events?confidence=0.05&status=unverified,dismissed&sort=up&days=soon")
+    page = visit(f"{url}#/events?area=any&confidence=0.05&status=unverified,dismissed&sort=up&days=soon")
     expect(page.locator("#toasts")).to_contain_text("left out: sort=up, days=soon")
-    expect(page).to_have_url(re.compile(r"#/events\?confidence=0.05&status=unverified%2Cdismissed$"))
+    expect(page).to_have_url(re.compile(r"#/events\?area=any&confidence=0.05&status=unverified%2Cdismissed$"))
     expect(page.locator(".event")).to_have_count(6)
     expect(page.locator("[aria-label=Confidence] :checked")).to_have_text("At least 5%")
     expect(page.locator("[aria-label=Status] :checked")).to_have_text("Unverified or Dismissed")
@@ -231,7 +245,7 @@ def test_the_controls_agree_with_the_address(visit, url):
 
 
 def test_back_finds_the_list_and_the_map_as_they_were(visit, url):
-    page = visit(url, viewport={"width": 1100, "height": 330})
+    page = visit(f"{url}#/events?area=any", viewport={"width": 1100, "height": 330})
     last, pin = page.get_by_role("link", name="Bergen"), page.get_by_role("img", name="Cúcuta")
     expect(pin).to_have_attribute("tabindex", "-1")
     press(page, "Zoom in")
@@ -257,7 +271,7 @@ def test_a_page_says_when_it_holds_changes_back(visit, url, tmp_path):
 
 
 def test_every_page_fits_a_phone(visit, url):
-    page = visit(url, **PHONE)
+    page = visit(f"{url}#/events?area=any", **PHONE)
     expect(page.locator(".pin")).to_have_count(6)
     page.get_by_label("Zoom out").tap()
     frame = page.locator(".map").bounding_box()

@@ -29,6 +29,17 @@ def test_filters(api):
     assert names(api, status="confirmed") == names(api, key="other") == []
 
 
+def test_events_are_chosen_by_the_topics_area(api, workspace, slipwatch):
+    inside, outside = ["Pokhara", "Jumla", "Kathmandu"], ["Baguio", "Cúcuta", "Bergen"]
+    assert (names(api, area="in"), names(api, area="out"), names(api, area="any")) == (inside, outside, names(api))
+    assert api.get("events", area="in", since="2024-07-05T00:00:00Z")["outside"] == 1
+    exported = slipwatch("export", "events", "--area", "in", "--workspace", workspace.root)
+    assert {json.loads(line)["name"] for line in exported.splitlines()} == set(inside)
+    for area, told in ("", [True, False]), ("any", [True, True]), ("out", [False, True]):
+        briefing = api.get("brief", since="2024-07-05T00:00:00Z", area=area)
+        assert [place in briefing for place in ("Jumla", "Baguio")] == told
+
+
 @pytest.mark.parametrize(
     "query", ["since=yesterday", "since=2024-07-01T00:00:00", "confidence=nan", "bbox=1,2", "palce=a"]
 )

@@ -10,7 +10,6 @@ from slipwatch.model.alerting import NEWS_SPAN
 from slipwatch.model.events import Edit, Event, Ledger
 from slipwatch.model.events.blocks import blocks_before
 from slipwatch.model.events.records import Change
-from slipwatch.model.geo import Area
 from slipwatch.workspace import inbox
 from slipwatch.workspace.events import EventFilter, EventReader, select
 from slipwatch.workspace.events.editing import changes_between
@@ -39,16 +38,16 @@ class BriefingContents(NamedTuple):
 
 
 def contents_of(
-    reader: EventReader, chosen: EventFilter, area: Area | None, since: int, until: int, late: Collection[str]
+    reader: EventReader, chosen: EventFilter, since: int, until: int, late: Collection[str]
 ) -> BriefingContents:
     """`late` are events that count as new whatever their posts' times."""
     now, before = reader.ledger, reader.as_of(since)
     if chosen.until:
         now = now.updated(blocks_before(now.blocks, until), now.answers, now.edits, now.truth)
-    wanted = replace(chosen, since=None, until=None)
+    wanted = replace(chosen, since=None, until=None, area=chosen.area or "in")
 
     def within(events: list[Event], by: EventFilter = wanted) -> list[Event]:
-        inside = (e for e in select(events, by) if e.start <= until and (not area or _is_in(area, e)))
+        inside = (event for event in select(events, by, reader.area) if event.start <= until)
         return sorted(inside, key=lambda event: (-(event.deaths or 0) * (event.confidence > 0.5), -event.confidence))
 
     was = _predecessors(before, now)
@@ -72,10 +71,6 @@ def contents_of(
     ]
     new = [entry for entry in new if entry.event.status != "dismissed"]
     return BriefingContents(new, changed, closed, waiting, _open_questions(reader, chosen.key, until))
-
-
-def _is_in(area: Area, event: Event) -> bool:
-    return bool(area.contains([event.lat], [event.lon], [event.country])[0])
 
 
 def _predecessors(before: Ledger, now: Ledger) -> dict[str, Event]:

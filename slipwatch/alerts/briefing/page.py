@@ -62,7 +62,7 @@ class _Fact(NamedTuple):
 
 
 class Briefing:
-    """Of the events as the reader has them, in the topic's area. The period is the filter's, or the last day."""
+    """Of the events as the reader has them: by default, those of the last day in the topic's area."""
 
     def __init__(
         self,
@@ -77,9 +77,9 @@ class Briefing:
         if self.since >= self.until:
             raise SlipwatchError(f"the briefing would begin at {in_words(self.since)}, which is not before its end")
         job = reader.workspace.manifest().job
-        self._hazard, self._area = (job.topic.hazard, job.topic.area) if job else ("event", None)
+        self._hazard, self._area = job.topic.hazard if job else "event", None if chosen.area == "any" else reader.area
         self._chosen, self._dashboard_url = chosen, dashboard_url
-        self._contents = contents = contents_of(reader, chosen, self._area, self.since, self.until, late)
+        self._contents = contents = contents_of(reader, chosen, self.since, self.until, late)
         self._newest = max((segment.last for segment in reader.workspace.manifest().segments), default=None)
         told = [entry.event for entries in (contents.new, contents.changed) for entry in entries[:_MOST_LISTED]]
         self._mapped = list({event.id: event for event in (*told, *contents.waiting[:_MOST_LISTED])}.values())
@@ -136,7 +136,8 @@ class Briefing:
         area, plain = self._area, EventFilter()
         places = [country_name(code) for code in area.countries] if area else ["the whole world"]
         places += ["the topic's area"] if area and area.polygon else []
-        names = (name for name in EventFilter.__struct_fields__ if name not in ("since", "until", "sort"))
+        places[0] = f"outside {places[0]}" if self._chosen.area == "out" else places[0]
+        names = (name for name in EventFilter.__struct_fields__ if name not in ("since", "until", "sort", "area"))
         filters = [
             f"{name} {value}" for name in names if (value := getattr(self._chosen, name)) != getattr(plain, name)
         ]

@@ -54,7 +54,8 @@ def run(args: argparse.Namespace) -> None:
     workspace = Workspace.at(args.workspace).existing()
     if args.records == "events":
         reader = EventReader(workspace)
-        events = sorted(select(reader.events(), chosen), key=lambda event: (event.start, event.id))
+        reader.refresh()
+        events = sorted(select(reader.current(), chosen, reader.area), key=lambda event: (event.start, event.id))
         output = (
             export_cap(workspace, events) if args.format == "cap" else EVENT_FORMATS[args.format].write(reader, events)
         )

@@ -7,6 +7,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 from msgspec import Meta
+from msgspec.structs import replace
 
 from slipwatch.alerts.outbox import history as alerts_told
 from slipwatch.dashboard.pages.edits import find_event, present_edit, present_log
@@ -45,7 +46,8 @@ class EventListing(EventChoice, frozen=True, kw_only=True):
 def chosen(follower: Follower, choice: EventChoice) -> list[Event]:
     """The events that pass the filter, in its order."""
     follower.view()
-    return select(follower.reader.leads() if choice.leads else follower.reader.current(), choice)
+    reader = follower.reader
+    return select(reader.leads() if choice.leads else reader.current(), choice, reader.area)
 
 
 def _listed(event: Event) -> Json:
@@ -56,7 +58,9 @@ def _listed(event: Event) -> Json:
 def list_events(follower: Follower, listing: EventListing) -> Json:
     events, ledger = chosen(follower, listing), follower.reader.ledger
     shown = [_listed(event) for event in events[listing.offset : listing.offset + listing.limit]]
-    return {"events": shown, "matching": len(events), "total": len(ledger.events), "leads": len(ledger.leads)}
+    outside = chosen(follower, replace(listing, area="out")) if listing.area == "in" else []
+    counts = {"matching": len(events), "outside": len(outside), "total": len(ledger.events), "leads": len(ledger.leads)}
+    return {"events": shown, **counts}
 
 
 def _nearest(event: Event, events: list[Event], most: int) -> list[Json]:

@@ -43,6 +43,7 @@ def summary(follower: Follower) -> Json:
     view, status = follower.view(), read_status(follower.workspace)
     return _brief(view, status) | {
         "topic": view.job and view.job.topic.name,
+        "has_area": follower.reader.area is not None,
         "invented": any(
             follower.cache.posts(segment)["source"][-1].as_py() == "exercise" for segment in view.segments[:1]
         ),

@@ -3,13 +3,17 @@
 import re
 from collections.abc import Callable, Iterator, Sequence
 from datetime import datetime
+from itertools import compress
 from typing import Annotated, Literal
 
+import numpy as np
 from msgspec import Meta, Struct
 
 from slipwatch.formats.readers.times import to_millis
 from slipwatch.gazetteer.countries import countries, country_codes
+from slipwatch.model.compiled import Array
 from slipwatch.model.events import Event
+from slipwatch.model.geo import Area
 from slipwatch.model.text import prepare_texts
 
 _Text = Annotated[str, Meta(min_length=1, max_length=1000)]
@@ -24,6 +28,8 @@ class EventFilter(Struct, frozen=True, forbid_unknown_fields=True, kw_only=True)
     until: _Moment | None = None
     place: _Text | None = None
     bbox: Annotated[str, Meta(pattern=f"^({_NUMBER},){{3}}{_NUMBER}$")] | None = None
+    #: Of the topic's area. By default a briefing keeps to it, and nothing else does.
+    area: Literal["in", "out", "any"] | None = None
     status: Annotated[str, Meta(pattern=f"^{_STATUS}(,{_STATUS})*$")] = "unverified,reported,confirmed"
     confidence: Annotated[float, Meta(ge=0, le=1)] = 0
     key: _Text | None = None
@@ -37,11 +43,13 @@ class EventFilter(Struct, frozen=True, forbid_unknown_fields=True, kw_only=True)
     sort: Literal["recent", "confidence", "posts", "occurred"] = "recent"
 
 
-def select(events: Sequence[Event], by: EventFilter) -> list[Event]:
-    """In the filter's order, the greatest first."""
+def select(events: Sequence[Event], by: EventFilter, area: Area | None = None) -> list[Event]:
+    """The events that pass, in the filter's order, the greatest first. With no `area`, the whole world is inside."""
     chosen = list(events)
     for passes in _tests(by):
         chosen = list(filter(passes, chosen))
+    if by.area in ("in", "out"):
+        chosen = list(compress(chosen, _inside(area, chosen) == (by.area == "in")))
     if by.place:
         chosen = _in_place(chosen, by.place.strip())
     if by.q:
@@ -69,6 +77,12 @@ def _tests(by: EventFilter) -> Iterator[Callable[[Event], bool]]:
         yield lambda event: all(_plain(getattr(event, name)) == text for name, text in wanted.items())
     if by.catalogue:
         yield lambda event: bool(event.catalogue_row) == (by.catalogue == "in")
+
+
+def _inside(area: Area | None, events: Sequence[Event]) -> Array:
+    if area is None:
+        return np.ones(len(events), np.bool_)
+    return area.contains(*([getattr(event, name) for event in events] for name in ("lat", "lon", "country")))
 
 
 def _plain(text: str) -> str:

@@ -16,6 +16,7 @@ from slipwatch.model.events.blocks import RowBlock, blocks_before, ledger_rows
 from slipwatch.model.events.edits import EditHistory
 from slipwatch.model.events.ledger import POSTS
 from slipwatch.model.events.sightings import post_hashes
+from slipwatch.model.geo import Area
 from slipwatch.model.identity import hash_authors, hash_ids
 from slipwatch.model.records import Answer
 from slipwatch.workspace import inbox
@@ -37,6 +38,8 @@ class EventReader:
         self.workspace, self.ledger = workspace, Ledger()
         #: Every answer and withdrawal that came after its post's decision.
         self.answers: list[Answer] = []
+        #: The topic's.
+        self.area: Area | None = None
         self._log, self._pending = EditLog(workspace), Pending(workspace)
         #: A refresh may take a second, so it holds the second only to read the log and to hand over its result.
         self._refreshing, self._editing = threading.Lock(), threading.RLock()
@@ -66,6 +69,7 @@ class EventReader:
             manifest = self.workspace.manifest()
             with self._editing:
                 ledger, edits = self.ledger, self._log.read()
+            self.area = manifest.job.topic.area if manifest.job else None
             self._read_blocks(manifest)
             self._read_answers(manifest)
             self._read_truth(manifest)

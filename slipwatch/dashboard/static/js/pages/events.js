@@ -5,7 +5,7 @@ import { meter } from "../charts.js";
 import { fill, h } from "../dom.js";
 import { focusOn } from "../focus.js";
 import { chance, count, number, occurrence } from "../format.js";
-import { live } from "../live.js";
+import { BRISK, live } from "../live.js";
 import { EventMap } from "../map.js";
 import { button, empty, link, select } from "../parts.js";
 import { placeName, regionOf } from "../post.js";
@@ -108,6 +108,8 @@ export function events(root, signal, summary) {
       address("events", { ...route().filters, status: "leads" }),
     );
     const doubtful = found.leads > 0 && !route().filters.status && leads;
+    const everywhere = address("events", { ...route().filters, area: "any" });
+    const outside = found.outside > 0 && link("quiet.small", `${number(found.outside)} more outside the area`, everywhere);
     const cut =
       matching > events.length && `The map and the list hold the first ${number(events.length)}. Filter to see others.`;
     fill(
@@ -119,7 +121,7 @@ export function events(root, signal, summary) {
         summary.topic && add,
       ),
       events.length ? h("ul", events.slice(0, length).map(item)) : nothing(total, summary),
-      h(".list-foot", events.length > length && button("", "Show more", null, more), cut, doubtful),
+      h(".list-foot", events.length > length && button("", "Show more", null, more), cut, outside, doubtful),
     );
   }
 
@@ -154,7 +156,7 @@ export function events(root, signal, summary) {
     if (filtered !== JSON.stringify(filters)) {
       [filtered, fitted, length] = [JSON.stringify(filters), false, STEP];
       if (reload) reload();
-      else reload = live(signal, () => get("events", eventQuery()), show);
+      else reload = live(signal, () => get("events", eventQuery()), show, { every: BRISK });
     }
   }
   update();

@@ -30,6 +30,11 @@ const CATALOGUED = [
   ["out", "Not in my catalogue"],
   ["in", "In my catalogue"],
 ];
+const AREAS = [
+  ["", "In the topic's area"],
+  ["any", "Anywhere"],
+  ["out", "Outside the area"],
+];
 const FILES = [
   ["flat", "Spreadsheet rows (CSV)"],
   ["nasa", "NASA's catalogue columns (CSV)"],
@@ -48,6 +53,7 @@ export const ORDERS = [
 const RULES = {
   ...{ place: isText, key: isText, from: isBound, to: isBound, sort: isAmong(ORDERS), confidence: isBetween(0, 1) },
   ...{
+    area: isAmong(AREAS),
     catalogue: isAmong(CATALOGUED),
     category: isText,
     trigger: isText,
@@ -66,7 +72,7 @@ export function eventQuery() {
   const local = (day, time) => (day ? new Date(`${day}T${time}`).toJSON() : null);
   const since = days > 0 ? new Date(Date.now() - days * DAY).toJSON() : local(from, "00:00:00");
   const leads = others.status === "leads" && { status: null, leads: true };
-  return { ...others, ...leads, since, until: local(to, "23:59:59.999") };
+  return { area: "in", ...others, ...leads, since, until: local(to, "23:59:59.999") };
 }
 
 export function dayChoice(label, name) {
@@ -116,6 +122,7 @@ export function filterBar(summary) {
           .map((one) => STATUSES[one])
           .join(" or "),
       ),
+      summary.has_area && choice("Area", "area", AREAS),
       choice("Catalogue", "catalogue", CATALOGUED),
     );
     fill(
