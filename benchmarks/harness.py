@@ -78,6 +78,8 @@ class Bench:
     scratch: Path
     #: Whether to score the parts of the data that are kept out of view while Slipwatch is being worked on.
     set_aside: bool = False
+    #: The command of version 0.1.0, which writes format 1.
+    released: Path | None = None
 
     @property
     def catalogue(self) -> Path:

@@ -1,6 +1,5 @@
 """The rows on speed and memory, as ratios within one run. Jobs are whole processes with default settings."""
 
-import re
 import shutil
 import sys
 import time
@@ -21,34 +20,34 @@ from slipwatch.model.learners.bayes import Bayes
 from slipwatch.model.learners.questions import Budget
 from slipwatch.model.text import prepare
 
-_MILLION = 1_000_000
-_JOB = ("--topic", "crisis", *ANALYST)
+MILLION = 1_000_000
+JOB = ("--topic", "crisis", *ANALYST)
 
 
 @cache
-def _firehose(bench: Bench, count: int, days: float = 30, keys: int = 1) -> Path:
+def firehose(bench: Bench, count: int, days: float = 30, keys: int = 1) -> Path:
     sources = [bench.file("crises"), bench.file("crises-on-topic")]
     return write_firehose(bench.scratch / f"firehose-{count}-{days}-{keys}.jsonl", count, sources, days, keys)
 
 
 def _detect(bench: Bench, posts: Path, *options: object) -> Cost:
     workspace = bench.workspace()
-    cost = run(*SLIPWATCH, "detect", posts, "--workspace", workspace, *_JOB, *options)[1]
+    cost = run(*SLIPWATCH, "detect", posts, "--workspace", workspace, *JOB, *options)[1]
     shutil.rmtree(workspace)
     return cost
 
 
 @cache
-def _million(bench: Bench) -> tuple[Path, Cost]:
+def million(bench: Bench) -> tuple[Path, Cost]:
     """A workspace with a million posts, and what it cost, once the caches of a first run are filled."""
-    _detect(bench, _firehose(bench, 1000))
+    _detect(bench, firehose(bench, 1000))
     workspace = bench.workspace()
-    return workspace, run(*SLIPWATCH, "detect", _firehose(bench, _MILLION), "--workspace", workspace, *_JOB)[1]
+    return workspace, run(*SLIPWATCH, "detect", firehose(bench, MILLION), "--workspace", workspace, *JOB)[1]
 
 
 def job(bench: Bench) -> Iterator[Row]:
-    ours, peer = _million(bench)[1], (sys.executable, "-m", "benchmarks.peer_jobs")
-    beam, bare = (run(*peer, way, _firehose(bench, _MILLION), bench.scratch / way)[1] for way in ("windowed", "bare"))
+    ours, peer = million(bench)[1], (sys.executable, "-m", "benchmarks.peer_jobs")
+    beam, bare = (run(*peer, way, firehose(bench, MILLION), bench.scratch / way)[1] for way in ("windowed", "bare"))
     yield Row("A million posts: seconds", ours.seconds, "", str(ours))
     yield Row("  speed against River in a Beam job with windows", beam.seconds / ours.seconds, ">= 7", f"it {beam}")
     yield Row("  memory against it", ours.megabytes / beam.megabytes, "<= 1")
@@ -57,7 +56,7 @@ def job(bench: Bench) -> Iterator[Row]:
 
 def learner(bench: Bench) -> Iterator[Row]:
     """From Python strings to decisions, on one core, with the starter. The best of three runs."""
-    posts, topic = records(_firehose(bench, 200_000).read_text("utf8")), load_topic("crisis")
+    posts, topic = records(firehose(bench, 200_000).read_text("utf8")), load_topic("crisis")
     judge = Judge.first(topic, starter_for(topic))
 
     def ours() -> None:
@@ -91,7 +90,7 @@ def learner(bench: Bench) -> Iterator[Row]:
 
 def start(bench: Bench) -> Iterator[Row]:
     """The best of five runs."""
-    posts = _firehose(bench, 1000)
+    posts = firehose(bench, 1000)
     turns = [
         (run(sys.executable, "-c", "import apache_beam")[1], _detect(bench, posts), run(*SLIPWATCH, "--help")[1])
         for _ in range(5)
@@ -110,39 +109,26 @@ def first(bench: Bench) -> Iterator[Row]:
 
 
 def scale(bench: Bench) -> Iterator[Row]:
-    one, ten = _million(bench)[1], _detect(bench, _firehose(bench, 10 * _MILLION, days=300))
+    one, ten = million(bench)[1], _detect(bench, firehose(bench, 10 * MILLION, days=300))
     yield Row("Ten times the posts, over ten times as long: time", ten.seconds / one.seconds, "<= 11", str(ten))
     yield Row("  memory", ten.megabytes / one.megabytes, "<= 2")
 
 
 def shapes(bench: Bench) -> Iterator[Row]:
-    usual = _million(bench)[1].seconds
+    usual = million(bench)[1].seconds
     for name, posts, options in (
-        ("in one window", _firehose(bench, _MILLION, days=0.02), ()),
-        ("under 1,000 keys", _firehose(bench, _MILLION, keys=1000), ("--key", "desk")),
-        ("over five years", _firehose(bench, _MILLION, days=1826), ()),
+        ("in one window", firehose(bench, MILLION, days=0.02), ()),
+        ("under 1,000 keys", firehose(bench, MILLION, keys=1000), ("--key", "desk")),
+        ("over five years", firehose(bench, MILLION, days=1826), ()),
     ):
         cost = _detect(bench, posts, *options)
         yield Row(f"A million posts {name}: time against the usual", cost.seconds / usual, "", str(cost))
 
 
 def retrain(bench: Bench) -> Iterator[Row]:
-    posts = write_firehose(bench.scratch / "landslides.jsonl", _MILLION, [bench.file("landslides-2013")])
+    posts = write_firehose(bench.scratch / "landslides.jsonl", MILLION, [bench.file("landslides-2013")])
     for own in (bench.file("landslides-2013"), posts):  # the first fills the caches
         where = ("--workspace", bench.workspace())
         detect = run(*SLIPWATCH, "detect", own, *where)[1]
         ours = run(*SLIPWATCH, "retrain", "--truth", bench.catalogue, *where)[1]
     yield Row("retrain on a million posts: time against detect", ours.seconds / detect.seconds, "<= 2", str(ours))
-
-
-def live(bench: Bench) -> Iterator[Row]:
-    told = run(sys.executable, "-m", "benchmarks.live_latency")[0]
-    worst = float(re.findall(r"worst ([\d.]+) s", told)[0])
-    yield Row("Live at 1,000 posts/s: most seconds to the page", worst, "<= 2", told.splitlines()[-1])
-
-
-def pages(bench: Bench) -> Iterator[Row]:
-    told = run(sys.executable, "-m", "benchmarks.pages", _million(bench)[0], _firehose(bench, _MILLION))[0]
-    times = np.array(re.findall(r"(?m) +(\d+) +(\d+) +(\d+) +(\d+)$", told), int).max(axis=0)
-    yield Row("Dashboard over a million posts: slowest request in ms", times[1], "<= 300", f"slowest median {times[0]}")
-    yield Row("  while a job writes", times[3], "<= 300", f"slowest median {times[2]}")

@@ -1,8 +1,6 @@
 """Times upkeep by CPU time: a year of small batches, and deletions in a copy of a workspace.
 
 python -m benchmarks.upkeep [--days 365] [--workspace DIR]
-
-A workspace of an earlier format is migrated first, which is timed too.
 """
 
 import argparse
@@ -10,20 +8,9 @@ import shutil
 import tempfile
 import time
 from collections.abc import Sequence
-from functools import partial
-from statistics import median
 
-import apache_beam as beam
-import pyarrow as pa
-
-from slipwatch.formats.readers import Deletion, Fields, posts_from
-from slipwatch.gazetteer import load_gazetteer
+from slipwatch.formats.readers import Deletion
 from slipwatch.model.records import DAY, HOUR
-from slipwatch.pipelines.bounded import run_bounded
-from slipwatch.pipelines.choices import plan_on
-from slipwatch.pipelines.migration import running
-from slipwatch.pipelines.runner import Runner
-from slipwatch.transforms.read import PostsAndRejects
 from slipwatch.workspace.deletions import leave_deletions
 from slipwatch.workspace.layout import MANIFEST
 from slipwatch.workspace.segments import read_part
@@ -57,27 +44,6 @@ def _time(what: str, workspace: Workspace, deletions: Sequence[Deletion], now: i
     print(f"{what}: {1000 * (time.process_time() - start):,.1f} ms, {forgotten:,} posts erased")
 
 
-def _migration_and_windows(workspace: Workspace) -> None:
-    plan = plan_on(workspace)
-    load_gazetteer(plan.gazetteers)
-    start, last = time.process_time(), max(segment.last for segment in workspace.manifest().segments)
-    with running(plan):
-        print(f"opening, with any migration: {time.process_time() - start:.1f} s")
-        spent = []
-        for number in range(1, 12):
-            posts = [{"id": f"new-{number}", "time": last + number * HOUR, "text": "Mudslide shuts the road at Cusco"}]
-            table = posts_from(posts, "feed", Fields(plan.settings.topic.name)).posts
-            start = time.process_time()
-            run_bounded(plan, Runner(), partial(_read, table))
-            workspace.sweep()
-            spent.append(time.process_time() - start)
-    print(f"closing one window: {1000 * median(spent):.0f} ms")
-
-
-def _read(posts: pa.Table, pipeline: beam.Pipeline) -> PostsAndRejects:
-    return PostsAndRejects(pipeline | "Posts" >> beam.Create([posts]), pipeline | "Rejects" >> beam.Create([]))
-
-
 def _deletions(workspace: Workspace) -> None:
     segments = workspace.manifest().holding("archive")
     ids = read_part(workspace, segments[len(segments) // 2], "archive")["id"].to_pylist()
@@ -94,12 +60,11 @@ def _deletions(workspace: Workspace) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--days", type=int, default=365)
-    parser.add_argument("--workspace", help="time a window and deletions in a copy of this one")
+    parser.add_argument("--workspace", help="time deletions in a copy of this one")
     args = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:
         if args.workspace:
-            _migration_and_windows(copy := Workspace.at(shutil.copytree(args.workspace, f"{folder}/copy")))
-            _deletions(copy)
+            _deletions(Workspace.at(shutil.copytree(args.workspace, f"{folder}/copy")))
         else:
             _live(Workspace.at(folder), args.days)
 
