@@ -134,7 +134,7 @@ def detect(
         | IntoFixedWindows(window)
         | CollectWindows()
         | SealWindows(resume, window, grace)
-        | RunSteps(settings, plan.references, resume)
+        | RunSteps(settings, plan.references, resume, fused=grace is None)
     )
     receipts = (batches, (rejects, unknown) | "AllRejects" >> beam.Flatten()) | Write(resume, over)
     commit = CommitOnce(resume, plan.job, applied) if grace is None else CommitEach(resume, plan.job)

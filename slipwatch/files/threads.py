@@ -2,8 +2,9 @@
 
 import os
 from collections import deque
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import ExitStack
 from typing import Any, Generic, TypeVar
 
 _Result = TypeVar("_Result")
@@ -29,3 +30,27 @@ class OrderedPool(Generic[_Result]):
     def close(self) -> None:
         """Nothing is still running afterwards."""
         self._pool.shutdown(cancel_futures=True)
+
+
+def _after(earlier: Future[_Result], stage: Callable[[_Result], _Result]) -> _Result:
+    return stage(earlier.result())
+
+
+def relay(stages: Sequence[Callable[[_Result], _Result]], items: Iterable[_Result]) -> Iterator[_Result]:
+    """Takes each item through the stages. A stage has a thread of its own, and takes the items in their order.
+
+    >>> list(relay([str.strip, str.upper], [" a", "b "]))
+    ['A', 'B']
+    """
+    with ExitStack() as ending:
+        pools = [ThreadPoolExecutor(1) for _ in stages]
+        for pool in reversed(pools):
+            ending.callback(pool.shutdown, cancel_futures=True)
+        under_way: deque[Future[_Result]] = deque()
+        for item in items:
+            result = pools[0].submit(stages[0], item)
+            for pool, stage in zip(pools[1:], stages[1:], strict=True):
+                result = pool.submit(_after, result, stage)
+            under_way.append(result)
+        while under_way:
+            yield under_way.popleft().result()

@@ -64,8 +64,10 @@ def run(args: argparse.Namespace) -> None:
     if args.answers or args.grace is not None or any(url.startswith(("kafka://", "pubsub://")) for url in args.posts):
         raise SlipwatchError("Kafka, Pub/Sub, --answers and --grace need --streaming")
     from slipwatch.cli.warm_up import compiling_ahead
+    from slipwatch.files.memory import reuse_freed_memory
     from slipwatch.sources.news import downloaded
 
+    reuse_freed_memory()
     with compiling_ahead(), downloaded(args.posts) as posts:
         _detect(args, posts)
 
