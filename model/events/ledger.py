@@ -2,8 +2,8 @@
 
 import copy
 from collections.abc import Collection, Hashable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
 from functools import partial
-from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -54,11 +54,15 @@ _FOR_POSTS = (
 WHEREABOUTS = pa.schema({"hash": pa.int64(), "event": pa.string(), "why_no_event": pa.string()})
 
 
-class _Members(NamedTuple):
-    """The hashes of the posts that an event shows, by time, and the ids of its first independent reports."""
+@dataclass(frozen=True, eq=False)
+class Members:
+    """An event's posts. Later ledgers have the same object for as long as those stay as they are."""
 
-    hashes: Array
-    opening: list[str]
+    hashes: Array  # by time
+    opening: list[str]  # the ids of the first few reports that are no copies
+
+
+_NO_MEMBERS = Members(np.zeros(0, np.int64), [])
 
 
 class Ledger:
@@ -76,7 +80,7 @@ class Ledger:
         self._lineage = Lineage((), {}, self.edits)
         #: An event's summary, or the number of its posts where those alone would make no event.
         self._posted: dict[int, Posted | int] = {}
-        self._members: dict[int, _Members] = {}
+        self._members: dict[int, Members] = {}
         #: Each event as it would be with no other near it, the ground truth that it loses to those, and the result.
         self._alone: dict[int, Event] = {}
         self._lost: dict[int, frozenset[str]] = {}
@@ -122,10 +126,8 @@ class Ledger:
         linked = (block.hashes[is_in(block.events, wanted)] for block in self._holding(set(wanted.tolist())))
         return np.concatenate([np.zeros(0, np.int64), *linked])
 
-    def opening(self, spelt: str) -> list[str]:
-        """The ids of an event's first few reports that are no copies."""
-        members = self._members.get(self._root(spelt))
-        return members.opening if members else []
+    def members(self, spelt: str) -> Members:
+        return self._members.get(self._root(spelt), _NO_MEMBERS)
 
     def linker_ids(self, event: Event) -> list[int]:
         """The event's id, and any other under which the linker knows it."""
@@ -342,11 +344,11 @@ def _shown_rows(rows: pa.Table, roots: Array) -> dict[int, Array]:
     return shown
 
 
-def _members(rows: pa.Table, roots: Array) -> Iterator[tuple[int, _Members]]:
+def _members(rows: pa.Table, roots: Array) -> Iterator[tuple[int, Members]]:
     hashes, ids = flat(rows["hash"]), whole(rows["id"])
     is_report = flat(pc.and_(rows["copy_of"].is_null(), pc.is_in(rows["role"], pa.array(_REPORTS))))
     for root, own in _shown_rows(rows, roots).items():
-        yield root, _Members(hashes[own], [ids[row].as_py() for row in own[is_report[own]][:_OPENING]])
+        yield root, Members(hashes[own], [ids[row].as_py() for row in own[is_report[own]][:_OPENING]])
 
 
 def _shown(rows: pa.Table) -> pa.Table:

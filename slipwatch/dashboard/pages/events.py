@@ -1,11 +1,12 @@
 """Events: the filtered list, one event in full, and what it might be merged with."""
 
-from functools import lru_cache
+import threading
 from typing import Annotated
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
+from cachetools import LRUCache, cached
 from msgspec import Meta
 from msgspec.structs import replace
 
@@ -79,7 +80,7 @@ def neighbours(follower: Follower, id: str, words: Search) -> Json:
     return {"events": _nearest(find_event(follower, id), chosen(follower, EventChoice(q=words.q)), _FOUND)}
 
 
-@lru_cache(8)
+@cached(LRUCache(8), key=Ledger.members, lock=threading.Lock())
 def _posts_in(ledger: Ledger, id: str) -> pa.Table:
     """An event's posts, kept because an open page asks again and again and a flood has 100,000."""
     return next(iter(ledger.posts([id]).values()), POSTS.empty_table())

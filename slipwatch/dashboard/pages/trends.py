@@ -15,7 +15,7 @@ from slipwatch.dashboard.pages.values import Json, Parameters, Text, moment, wit
 from slipwatch.dashboard.reading.follower import Follower
 from slipwatch.dashboard.reading.segments import SegmentCache
 from slipwatch.dashboard.reading.totals import summarise
-from slipwatch.model.compiled import Array, flat, whole
+from slipwatch.model.compiled import Array, flat
 from slipwatch.model.records import HOUR
 from slipwatch.workspace.manifest import Segment
 
@@ -77,11 +77,11 @@ def _decided(follower: Follower, segment: Segment, start: int) -> pa.Table:
 def _sub_events(key: str, posts: pa.Table, start: int, end: int, count: int) -> Iterator[Json]:
     """The largest among the relevant posts of one key."""
     grouped = pc.if_else(posts["relevant"], posts["sub_event"], None)
-    members = pa.table({"sub_event": grouped, "time": posts["time"]}).drop_null()
-    totals = summarise(members, ["sub_event"], posts=("time", "count"), last=("time", "max"))
-    largest = totals.take(pc.select_k_unstable(totals, _SHOWN, _LARGEST_FIRST)) if len(totals) else totals
-    posts = posts.filter(pc.is_in(grouped, whole(largest["sub_event"]))).combine_chunks()
-    for row in largest.to_pylist():
+    numbers, sizes = np.unique(flat(grouped.drop_null()), return_counts=True)
+    large = numbers[sizes >= np.sort(sizes)[-_SHOWN:].min(initial=len(posts))]
+    posts = posts.filter(pc.is_in(grouped, pa.array(large))).combine_chunks()
+    largest = summarise(posts, ["sub_event"], posts=("time", "count"), last=("time", "max")).sort_by(_LARGEST_FIRST)
+    for row in largest[:_SHOWN].to_pylist():
         own = posts.filter(pc.equal(posts["sub_event"], row["sub_event"]))
         times = flat(own["time"])
         named = {"key": key, "name": own["sub_event_name"][int(times.argmax())].as_py(), "first": int(times.min())}

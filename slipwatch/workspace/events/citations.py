@@ -48,7 +48,7 @@ def open_posts(reader: EventReader) -> pa.Table:
 
 def cite(reader: EventReader, events: Sequence[Event]) -> dict[str, Cited]:
     """By the event's id: its first independent reports, and the first few posts behind each fact."""
-    opening = {event.id: reader.ledger.opening(event.id) for event in events}
+    opening = {event.id: reader.ledger.members(event.id).opening for event in events}
     wanted = defaultdict[str, set[str]](set)
     for event in events:
         wanted[event.key].update(opening[event.id], *(source.posts[:_FOR_A_FACT] for source in event.sources))

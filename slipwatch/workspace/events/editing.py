@@ -76,7 +76,8 @@ def _draft(reader: EventReader, request: EditRequest, ledger: Ledger, id: str) -
     edit = _DRAFTS[request.action](drafting)
     if edit.id != id or not edit.event:
         return edit
-    before, after = ledger.event(edit.event), drafting.tried(edit).event(edit.event)
+    before = ledger.event(edit.event)
+    after = None if edit.changes else drafting.tried(edit).event(edit.event)  # trying one may regroup a whole flood
     changes = edit.changes or changes_between(before, after)
     earlier = before.edits if before else ()
     if not changes and (same := [one for one in earlier if _gist(one) == _gist(edit) and edit.note in ("", one.note)]):
