@@ -129,7 +129,9 @@ def migration(bench: Bench) -> Iterator[Row]:
     if bench.released is None:
         print("The group `migration` needs --released.", file=sys.stderr)
         return
-    post = bench.write("later.jsonl", [{"time": "2013-12-01T00:00Z", "text": "Flood shuts the road at Cusco"}])
+    post = bench.write(
+        "later.jsonl", [{"time": "2013-12-01T00:00Z", "label": True, "text": "Flood shuts the road at Cusco"}]
+    )
     for posts in (_FEW, MILLION):
         where = ("--workspace", bench.workspace())
         run(bench.released, "detect", firehose(bench, posts), *JOB, *where)

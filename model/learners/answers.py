@@ -31,15 +31,43 @@ def repeats_in(lessons: pa.Table) -> Array:
     return repeats
 
 
+class _Latest:
+    """The latest rows, up to a number. There is room after them, so that adding one does not copy the rest."""
+
+    def __init__(self, rows: Array, most: int) -> None:
+        self._room, self._end, self._most = rows, len(rows), most
+
+    @property
+    def rows(self) -> Array:
+        return self._room[max(self._end - self._most, 0) : self._end]
+
+    def add(self, post: int, copy: int, label: int, clock: int) -> None:
+        if self._end == len(self._room):
+            rows = self.rows
+            self._room, self._end = np.zeros(2 * len(rows) + 1, rows.dtype), len(rows)
+            self._room[: len(rows)] = rows
+        self._room[list(_POST.names or ())][self._end] = post, copy, label, clock
+        self._end += 1
+
+    def remove(self, post: int) -> Array:
+        """Gives the rows that it has taken out."""
+        rows = self.rows
+        if not (own := rows["post"] == post).any():
+            return rows[:0]
+        self._room = rows[~own]
+        self._end = len(self._room)
+        return np.asarray(rows[own])
+
+
 class StandingAnswers:
     """The hashes of every answered post, and for each answer that taught the learner, the `update` that it made."""
 
     def __init__(self, update: np.dtype[np.void]) -> None:
-        self._posts, self._taught = np.zeros(0, _POST), np.zeros(0, [*_POST.descr, ("update", update)])
+        self.restore({"answered": np.zeros(0, _POST), "taught": np.zeros(0, [*_POST.descr, ("update", update)])})
 
     def about(self, copies: Array, clocks: Array) -> Array:
         """For each post, the latest answer about a copy of it, if that still holds, or UNKNOWN."""
-        labels, latest_first = np.full(len(copies), UNKNOWN, np.int8), self._posts[::-1]
+        labels, latest_first = np.full(len(copies), UNKNOWN, np.int8), self._posts.rows[::-1]
         found = pc.index_in(copies, pa.array(np.ascontiguousarray(latest_first["copy"])))
         rows, answers = np.flatnonzero(flat(found.is_valid())), latest_first[flat(found.drop_null())]
         labels[rows] = np.where(
@@ -49,24 +77,20 @@ class StandingAnswers:
 
     def add(self, post: int, copy: int, label: int, clock: int, is_repeat: bool) -> Array:
         """Gives room for the answer's update: one row, or none for a repeat or if a copy has taught the same."""
-        self._posts = np.append(self._posts, np.array((post, copy, label, clock), _POST))[-_MOST_POSTS:]
-        if is_repeat or ((self._taught["copy"] == copy) & (self._taught["label"] == label)).any():
-            return self._taught["update"][:0]
-        taught = np.zeros(1, self._taught.dtype)
-        taught[list(_POST.names or ())] = self._posts[-1]
-        self._taught = np.append(self._taught, taught)[-_MOST_UPDATES:]
-        return self._taught["update"][-1:]
+        self._posts.add(post, copy, label, clock)
+        taught = self._taught.rows
+        if is_repeat or (taught["label"][taught["copy"] == copy] == label).any():
+            return taught["update"][:0]
+        self._taught.add(post, copy, label, clock)
+        return self._taught.rows["update"][-1:]
 
     def withdraw(self, post: int) -> Array:
         """Forgets the answer about a post. Gives the update that it made: one row, or none."""
-        self._posts, own = self._posts[self._posts["post"] != post], self._taught["post"] == post
-        updates = self._taught["update"][own]
-        if len(updates):
-            self._taught = self._taught[~own]
-        return np.asarray(updates)
+        self._posts.remove(post)
+        return self._taught.remove(post)["update"]
 
     def save(self) -> Arrays:
-        return {"answered": self._posts, "taught": self._taught}
+        return {"answered": self._posts.rows, "taught": self._taught.rows}
 
     def restore(self, saved: Arrays) -> None:
-        self._posts, self._taught = saved["answered"], saved["taught"]
+        self._posts, self._taught = _Latest(saved["answered"], _MOST_POSTS), _Latest(saved["taught"], _MOST_UPDATES)

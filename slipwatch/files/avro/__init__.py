@@ -2,7 +2,7 @@
 
 fastavro keeps the container; the records are coded here, because a Python object for each would take longer than all
 the rest of the job. The subset is that of our schemas: primitives, arrays, records, and unions of null and one other
-type. A file with another schema than today's is resolved against it by fastavro, so a new field needs a default.
+type. A file with another schema than today's is resolved against it, so a new field needs a default.
 """
 
 import io
@@ -22,6 +22,7 @@ from fastavro.write import Writer
 
 from slipwatch.files.avro.decoding import decode_records
 from slipwatch.files.avro.encoding import encode_records
+from slipwatch.files.avro.resolution import resolved
 from slipwatch.files.avro.types import Schema, arrow_type
 from slipwatch.files.storage import storage_for
 from slipwatch.model.compiled import utf8
@@ -45,13 +46,13 @@ def canonical_form(name: str) -> str:
 
 
 @cache
-def _reader_for(written: str) -> tuple[Schema, bool]:
-    """Our schema for the kind of record that a file's header names, and whether the file is encoded just so."""
+def _reader_for(written: str) -> Schema:
+    """Our schema for the kind of record that a file's header names."""
     theirs = json.loads(written)
     names = (file.name.removesuffix(".avsc") for file in files("slipwatch.files").joinpath("schemas").iterdir())
     for name in names:
         if schema(name)["name"] == theirs["name"].rpartition(".")[2]:
-            return schema(name), canonical_form(name) == to_parsing_canonical_form(theirs)
+            return schema(name)
     raise ValueError(f"{theirs['name']} is no record of Slipwatch's")
 
 
@@ -78,7 +79,7 @@ def to_avro(name: str, table: pa.Table) -> bytes:
 def rewritten(path: str, table: pa.Table) -> bytes:
     """The file as it would be with other records."""
     with storage_for(path).open(path) as file:
-        return _to_avro(_reader_for(fastavro.block_reader(file).metadata["avro.schema"])[0], table)
+        return _to_avro(_reader_for(fastavro.block_reader(file).metadata["avro.schema"]), table)
 
 
 def _to_avro(own: Schema, table: pa.Table) -> bytes:
@@ -101,8 +102,8 @@ def read_records(path: str) -> pa.Table:
     file = storage_for(path).read(path)
     with _explained(path):
         written, data, count = _contents(file)
-        ours, is_same = _reader_for(written)
-        return decode_records(data, count, ours) if is_same else _resolved(file, ours)
+        records = decode_records(data, count, json.loads(written))
+        return pa.Table.from_struct_array(resolved(records, _reader_for(written)))
 
 
 def check_records(path: str, file: bytes) -> None:
@@ -127,8 +128,3 @@ def _contents(file: bytes) -> tuple[str, bytes, int]:
     if _CHECKSUM in reader.metadata and reader.metadata[_CHECKSUM] != str(zlib.crc32(data)):
         raise ValueError("its checksum is wrong")
     return reader.metadata["avro.schema"], data, sum(count for count, _ in blocks)
-
-
-def _resolved(file: bytes, ours: Schema) -> pa.Table:
-    rows = list(fastavro.reader(io.BytesIO(file), ours))
-    return pa.Table.from_pylist(rows, pa.schema(arrow_type(ours, timestamps=True))).cast(pa.schema(arrow_type(ours)))

@@ -12,7 +12,7 @@ from slipwatch.model.compiled import Array, binary_column, frozen, inlined, kern
 _NUMBER, _BYTES, _FIXED, _BRANCH, _OPEN, _REPEAT = range(6)
 
 
-def decode_records(data: bytes, count: int, schema: Schema) -> pa.Table:
+def decode_records(data: bytes, count: int, schema: Schema) -> pa.StructArray:
     values, steps = frozen(np.frombuffer(data, np.uint8)), np.array(_steps(schema), np.int64)
     sizes = np.zeros(len(steps), np.int64)
     if _walk(values, count, steps, sizes, np.zeros((0, 2), np.int64)) != len(data):
@@ -20,9 +20,9 @@ def decode_records(data: bytes, count: int, schema: Schema) -> pa.Table:
     ends = np.cumsum(sizes)
     notes = np.empty((ends[-1], 2), np.int64)
     _walk(values, count, steps, ends - sizes, notes)
-    table = pa.Table.from_struct_array(_gather(values, iter(np.split(notes, ends[:-1])), schema))
-    table.validate(full=True)
-    return table
+    records = _gather(values, iter(np.split(notes, ends[:-1])), schema)
+    records.validate(full=True)
+    return records
 
 
 def _steps(schema: Schema) -> list[tuple[int, int]]:
@@ -35,7 +35,7 @@ def _steps(schema: Schema) -> list[tuple[int, int]]:
             return [(_OPEN, len(inner) + 1), *inner, (_REPEAT, len(inner) + 1)]
         case "record":
             return [step for field in schema["fields"] for step in _steps(field["type"])]
-        case "string":
+        case "string" | "bytes":
             return [(_BYTES, 0)]
         case kind:
             return [(_FIXED, FIXED[kind].byte_width) if kind in FIXED else (_NUMBER, 0)]
@@ -112,8 +112,8 @@ def _gather(data: Array, by_step: Iterator[Array], schema: Schema) -> pa.Array:
         items = _gather(data, by_step, schema["items"])
         next(by_step)
         return pa.ListArray.from_arrays(np.append(0, np.cumsum(notes[:, 0])).astype(np.int32), items)
-    if kind == "string":
-        return binary_column(*_copy(data, notes)).view(pa.string())
+    if kind in ("string", "bytes"):
+        return binary_column(*_copy(data, notes)).view(arrow_type(schema))
     if kind in FIXED:
         fixed = pa.Array.from_buffers(FIXED[kind], len(notes), [None, pa.py_buffer(_copy(data, notes)[0])])
         return fixed.cast(arrow_type(schema))
