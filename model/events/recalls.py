@@ -6,7 +6,7 @@ from slipwatch.model.events.memory import Memory
 from slipwatch.model.events.spots import WIDE_KM, meets
 from slipwatch.model.records import DAY
 
-_RECALLED_FOR, _RECALLED_KM = 120 * DAY, 400
+_RECALLED_FOR, _SMALL_LAND_KM, _RECALLED_KM = 120 * DAY, 200, 440
 _MUCH_REPORTED = 5  # independent texts
 
 
@@ -35,7 +35,7 @@ def times_recalled(memory: Memory, time: int, spot: Array, scale: Scale) -> int:
     count = 0
     for recall in memory.recalls[: memory.counts[2]]:
         known = recall["spot"]
-        alike = known["km"] <= max(3 * WIDE_KM, spot["km"]) and spot["km"] <= max(_RECALLED_KM, known["km"])
+        alike = known["km"] <= max(_SMALL_LAND_KM, spot["km"]) and spot["km"] <= max(_RECALLED_KM, known["km"])
         if alike and abs(time - recall["time"]) < _RECALLED_FOR and meets(known, spot, scale.reach_km):
             count += recall["count"]
     return count

@@ -99,7 +99,7 @@ def _usable_places(lists: pa.Array, rows: Array) -> tuple[pa.Table, Array]:
     vast = pc.and_(
         pc.equal(lists.values.field("kind"), "area"), pc.greater(lists.values.field("radius_km"), _WIDEST_AREA_KM)
     )
-    used[used] = ~flat(vast)[at[used]]
+    used[used] = ~flat(pc.and_(vast, pc.equal(lists.values.field("country"), "")))[at[used]]
     places = pa.Table.from_arrays(lists.values.flatten(), [field.name for field in lists.values.type]).take(at[used])
     counts, ranks = used.sum(axis=1), np.arange(_MOST_PLACES)
     return places, np.where(ranks < counts[:, np.newaxis], (counts.cumsum() - counts)[:, np.newaxis] + ranks, -1)

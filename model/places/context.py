@@ -85,7 +85,7 @@ def _is_proper(word: Array) -> bool:
 
 @inlined
 def _is_way(word: Array, terms: Array) -> bool:
-    return bool(touches(word) and terms[word["term"]]["role"] in (cues.FEATURE, cues.STREET))
+    return bool(touches(word) and terms[word["term"]]["role"] in (cues.FEATURE, cues.HIGHWAY, cues.STREET))
 
 
 @inlined
@@ -119,16 +119,12 @@ def read_before(words: Array, first: int, terms: Array, style: Style) -> tuple[f
     if role == cues.IN_ABROAD and (style.english or word["shape"] == LOWER):
         return 0.0, 0
     head = terms[words[first - 2]["term"]]["role"] if first > 1 else cues.NO_ROLE
-    marks = (
-        SCENE
-        if role in (cues.IN, cues.IN_ABROAD) or (role in (cues.COMPASS, cues.OF) and head in (cues.IN, cues.IN_ABROAD))
-        else 0
-    )
+    marks = SCENE if role in cues.SCENES or (role in (cues.COMPASS, cues.OF) and head in cues.SCENES) else 0
     if role == cues.OF and head == cues.INSTITUTION:  # the "Times of India"
         return cues.AFTER[head], 0
     if role == cues.OF and cues.HEADS_OF[head]:
         role = head
-    elif _marks_of(role) and style.english and first > 1 and _is_proper(words[first - 2]) and head != cues.IN:
+    elif _marks_of(role) and style.english and first > 1 and _is_proper(words[first - 2]) and head not in cues.SCENES:
         return 1.0, 0  # the word belongs to the name before it: "Kern County California"
     marks |= _marks_of(role) | (role in (cues.TITLE, cues.STORM)) * NAMESAKE
     marks |= (role == cues.FEATURE_BEFORE) * LONGER | (role == cues.STREET_BEFORE) * STREET
@@ -159,12 +155,18 @@ def read_after(words: Array, last: int, own: int, terms: Array, style: Style) ->
         return 0.0, 0
     if role == cues.MASTHEAD and after["shape"] != LOWER:  # a newspaper's town is where the reporter sat, too
         return 0.0, DATELINE
-    if role in (cues.STREET, cues.FEATURE) and after["shape"] == LOWER and style.has_capitals and touches(beyond):
+    if _is_way(after, terms) and after["shape"] == LOWER and style.has_capitals and touches(beyond):
         return 0.5, 0  # "Dorset road closed"
+    if role == cues.BLAZE:
+        return cues.AFTER[role], (after["shape"] == CAPITALISED) * LONGER
     if role == cues.PARTICLE and style.english and after["shape"] == LOWER:
         return 0.0, 0
     if role:
-        marks = (role == cues.STREET) * STREET | (role == cues.FEATURE) * LONGER | (role == cues.IN_AFTER) * SCENE
+        marks = (
+            (role == cues.STREET) * STREET
+            | (role in (cues.FEATURE, cues.HIGHWAY)) * LONGER
+            | (role == cues.IN_AFTER) * SCENE
+        )
         return cues.AFTER[role], marks | _marks_of(role)
     # A well-known proper noun that is no place, as in "Fleetwood Mac", makes one name of the two.
     proper = term["word_class"] != UNKNOWN and term["ordinary"] < 1.5 * TENTHS and term["odds"] <= 0
@@ -235,7 +237,7 @@ def names_road(words: Array, last: int, terms: Array) -> bool:
     """Whether a road's number follows, as in "US 550" or "KY Route 80"."""
     after = words[last + 1]
     role = terms[after["term"]]["role"]
-    if role in (cues.ROUTE, cues.FEATURE) and touches(after):
+    if role in (cues.ROUTE, cues.HIGHWAY) and touches(after):
         after = words[last + 2]
     return bool(after["shape"] == DIGIT and after["gap"] <= DOT and after["end"] - after["start"] <= 3)
 

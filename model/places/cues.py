@@ -13,17 +13,20 @@ class Cue(NamedTuple):
     words: str
 
 
-(NO_ROLE, IN, IN_ABROAD, IN_AFTER, OF, TOWARDS, PARTICLE, COMPASS, DIVISION, SETTLEMENT, HAZARD, LOCAL) = range(12)
-(FEATURE, FEATURE_BEFORE, STREET, STREET_BEFORE, TITLE, STORM, AGENCY, INSTITUTION, MASTHEAD) = range(12, 21)
-(ADJECTIVE, PERSONAL, DOES, DATE, UNIT, WEATHER_TAG, ROUTE, PREFIX) = range(21, 29)
+(NO_ROLE, IN, IN_ABROAD, IN_AFTER, OF, TOWARDS, PARTICLE, COMPASS, DIVISION, SETTLEMENT, BLAZE, HAZARD) = range(12)
+(LOCAL, FEATURE, FEATURE_BEFORE, STREET, STREET_BEFORE, TITLE, STORM, AGENCY, INSTITUTION, MASTHEAD) = range(12, 22)
+(ADJECTIVE, PERSONAL, DOES, DATE, UNIT, WEATHER_TAG, ROUTE, HIGHWAY, NEAR, PREFIX) = range(22, 32)
+#: Roles of the words after which a name is the scene.
+SCENES = (IN, NEAR, IN_ABROAD)
 
 _CUES = {
     IN: Cue(
         2.2,
         0,
-        """in near nr across outside throughout en em di sa nel nella nelle presso dekat cerca perto vicino malapit
-        nahe tại в во في قرب در 在 于 於""",
+        """in across throughout en em di sa nel nella nelle tại в во في قرب در 在 于 於""",
     ),
+    # Few things but places follow these.
+    NEAR: Cue(3.5, 0, "near nr outside presso dekat cerca perto vicino malapit nahe"),
     # In English these are other words.
     IN_ABROAD: Cue(1.8, 0, "a ad no na nos nas bei im am au aux près"),
     IN_AFTER: Cue(0, 2.2, "में मा नजिक स्थित で 에 境"),
@@ -65,11 +68,13 @@ _CUES = {
         0.6,
         1.3,
         """landslide landslides landslip mudslide mudslides rockslide rockslides rockfall rockfalls avalanche flood
-        floods flooding earthquake quake eq wildfire wildfires fire fires bushfire bushfires tornado tsunami volcano
+        floods flooding earthquake quake eq wildfire wildfires fires bushfire bushfires tornado tsunami volcano
         eruption blizzard drought outbreak explosion disaster relief rains deslave derrumbe deslizamiento
         deslizamento alud sismo terremoto frana éboulement erdrutsch felssturz heyelan longsor banjir gempa pahiro
         भूस्खलन पहिरो سيول أمطار زلزال فيضانات انهيار""",
     ),
+    # A wildfire is often named after the road or creek where it began.
+    BLAZE: Cue(0.6, 1.3, "fire"),
     LOCAL: Cue(
         0,
         1.0,
@@ -79,8 +84,8 @@ _CUES = {
     FEATURE: Cue(
         0,
         0.7,
-        """valley river lake bay beach canyon hill hills mountain mountains highway hwy national pass creek falls park
-        gorge ridge peak point springs bridge tunnel dam forest trail expressway freeway khola ghat nagar""",
+        """valley river lake bay beach canyon hill hills mountain mountains national pass creek falls park
+        gorge ridge peak point springs bridge tunnel dam reservoir forest trail khola ghat nagar""",
     ),
     FEATURE_BEFORE: Cue(0.3, 0, "mount mt ft río cerro morro monte gunung bukit sungai bairro barrio colonia taman"),
     STREET: Cue(0, -1.5, "street st avenue ave blvd boulevard rd road drive lane parkway pkwy pike terrace straße"),
@@ -120,7 +125,8 @@ _CUES = {
     ),
     UNIT: Cue(0, 0, "km kms kilometers kilometres kilometer kilómetros quilômetros chilometri mile miles"),
     WEATHER_TAG: Cue(0, 6.0, "wx"),
-    ROUTE: Cue(0, 0, "route rte rt"),
+    ROUTE: Cue(0, 0, "route rte rt sr interstate"),
+    HIGHWAY: Cue(0, 0.7, "highway highways hwy expressway freeway"),
 }
 #: What is joined to a name: case endings of Nepali, Hindi and Turkish, a possessive s, and Arabic's particles.
 _AFFIXES = {
@@ -136,6 +142,6 @@ _ROLES = [_CUES.get(role, Cue(0, 0, "")) for role in range(PREFIX + 1)]
 BEFORE = np.array([cue.before for cue in _ROLES])
 AFTER = np.array([cue.after for cue in _ROLES])
 #: Whether a cue keeps its force before "of": "province of", "cerca de".
-HEADS_OF = np.isin(range(len(_ROLES)), (IN, IN_ABROAD, COMPASS, DIVISION, SETTLEMENT, FEATURE_BEFORE, STREET_BEFORE))
+HEADS_OF = np.isin(range(len(_ROLES)), (*SCENES, COMPASS, DIVISION, SETTLEMENT, FEATURE_BEFORE, STREET_BEFORE))
 ROLE_OF = {word: role for role, cue in _CUES.items() for word in cue.words.split()}
 AFFIX_ROLE_OF = {affix: role for role, affixes in _AFFIXES.items() for affix in affixes.split()}

@@ -23,6 +23,7 @@ TOWN, DISTRICT, REGION, COUNTRY, AREA, POINT = range(len(KINDS))
 #: What resolving needs to know of a place.
 SITE = np.dtype(
     [
+        ("routes", "i8"),  # the `routes.route_bit` of each highway that passes it
         *[(axis, "f4") for axis in "xyz"],
         ("radius_km", "f4"),
         ("district", "i4"),  # the row of the district that it is or lies in, or -1
@@ -31,10 +32,7 @@ SITE = np.dtype(
         ("region_rarity", "f4"),  # one in how many posts is about that region
         ("nation_rarity", "f4"),
         ("kind", "u1"),
-        (
-            "proneness",
-            "i1",
-        ),  # the log-ratio, in tenths, of landslides reported round it to those expected of its people
+        ("proneness", "i1"),  # the log-ratio, in tenths, of landslides round it to those expected of its people
         ("languages", "u2"),  # a bit for each of `odds.LANGUAGES` that is at home there, and for `odds.AMERICAN`
     ],
     align=True,
@@ -52,6 +50,7 @@ PLACES = pa.schema(
         "radius_km": pa.float64(),
         "people": pa.float64(),
         "proneness": pa.int8(),
+        "routes": pa.int64(),
         "district": pa.int32(),
         "region": pa.int32(),
         "nation": pa.int32(),
@@ -64,6 +63,8 @@ _BUCKET_BITS = 20
 BUCKET_SHIFT = np.uint64(64 - _BUCKET_BITS)
 SEQUEL_SHIFT = np.uint64(64 - 5)
 _MOST_READINGS = 100
+#: Smaller places name no position: readers would not know them.
+_LEAST_TOWN_PEOPLE = 250
 _SPOKEN_IN = {
     "en": "US GB CA AU NZ IE",
     "es": "ES MX GT HN SV NI CR PA CU DO PR CO VE EC PE BO PY CL AR UY",
@@ -168,7 +169,7 @@ class Gazetteer:
         """For each site of another gazetteer, the row of the nearest place of its kind, or -1 if none is close."""
         rows = np.full(len(sites), -1)
         for kind in np.intersect1d(sites["kind"], self.sites["kind"]):
-            (own, tree), theirs = self._tree_of(kind), np.flatnonzero(sites["kind"] == kind)
+            (own, tree), theirs = self._tree_of(self.sites["kind"] == kind), np.flatnonzero(sites["kind"] == kind)
             chords, nearest = tree.query(np.column_stack([sites[axis][theirs] for axis in "xyz"]))
             close = chords * geo.EARTH_RADIUS_KM <= sites["radius_km"][theirs] / 3
             rows[theirs[close]] = own[nearest[close]]
@@ -176,18 +177,18 @@ class Gazetteer:
 
     @cached_property
     def _town_tree(self) -> tuple[Array, Any]:
-        return self._tree_of(TOWN)
+        return self._tree_of((self.sites["kind"] == TOWN) & (flat(self.places["people"]) >= _LEAST_TOWN_PEOPLE))
 
-    def _tree_of(self, kind: int) -> tuple[Array, Any]:
+    def _tree_of(self, chosen: Array) -> tuple[Array, Any]:
         from scipy.spatial import KDTree  # slow to import, and seldom needed
 
-        rows = np.flatnonzero(self.sites["kind"] == kind)
+        rows = np.flatnonzero(chosen)
         return rows, KDTree(np.column_stack([self.sites[axis][rows] for axis in "xyz"]), balanced_tree=False)
 
 
 def town_radius_km(people: Any) -> Any:
-    """How far from a town's centre a thing may be that is placed by its name: 17 km for a village, 24 for a million."""
-    return 17 + people**0.5 / 140
+    """How far from a town's centre a thing may be that is placed by its name: 20 km for a village, 27 for a million."""
+    return 20 + people**0.5 / 140
 
 
 def sites_at(lat: Array, lon: Array) -> Array:
@@ -199,7 +200,7 @@ def sites_at(lat: Array, lon: Array) -> Array:
 def _sites(places: pa.Table, people: Array) -> Array:
     """`people` has a number for every row that these places refer to."""
     sites = sites_at(flat(places["lat"]), flat(places["lon"]))
-    for field in ("radius_km", "district", "region", "nation", "kind", "proneness"):
+    for field in ("radius_km", "district", "region", "nation", "kind", "proneness", "routes"):
         sites[field] = flat(places[field])
     spoken = [flat(pc.is_in(places["country"], pa.array(_SPOKEN_IN[language].split()))) for language in LANGUAGES]
     sites["languages"] = np.packbits(spoken, axis=0, bitorder="little")[0]

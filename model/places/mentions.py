@@ -9,6 +9,7 @@ from slipwatch.model.places import context, cues
 from slipwatch.model.places.context import Style, touches
 from slipwatch.model.places.gazetteer import BUCKET_SHIFT, SEQUEL_SHIFT, Gazetteer
 from slipwatch.model.places.odds import AMERICAN, ENGLISH, LANGUAGES, TENTHS
+from slipwatch.model.places.routes import routes_named
 from slipwatch.model.places.words import (
     AFFIX,
     BRACKET,
@@ -38,9 +39,10 @@ from slipwatch.model.places.words import (
 )
 
 #: `start` and `end` count bytes from the post's start, `first` and `readings` are its term's, `odds` are the log-odds
-#: that a place is meant, and `marks` has the bits of `context`.
+#: that a place is meant, `marks` has the bits of `context`, and `routes` those of the highways that the post names.
 MENTION = np.dtype(
     [
+        ("routes", "i8"),
         *[(field, "i4") for field in ("start", "end", "first")],
         ("marks", "u2"),
         ("odds", "i1"),
@@ -174,6 +176,17 @@ def _spelling_odds(word: Array, term: Array, style: Style) -> float:
 
 
 @inlined
+def _phrase_odds(words: Array, first: int, last: int, terms: Array, style: Style) -> float:
+    """Ordinary words seldom have capitals twice in a row ("Long Beach"), and a name seldom ends in a small word."""
+    word, end = words[first], words[last]
+    if word["shape"] != CAPITALISED or word["tag"] != PLAIN or first == last:
+        return 0.0
+    if end["shape"] == LOWER:
+        return -2.0 * (terms[end["term"]]["ordinary"] > 2 * TENTHS and terms[end["term"]]["role"] != cues.DIVISION)
+    return 2.0 * style.sentence_case
+
+
+@inlined
 def _language(words: Array, count: int, terms: Array) -> int:
     """The bit of the language that most of the words are frequent in, or the bits of several that tie."""
     bits = most = 0
@@ -231,6 +244,20 @@ def _cannot_start_name(word: Array, after: Array, terms: Array) -> bool:
 
 
 @inlined
+def _code(word: Array, terms: Array, buckets: Array) -> int:
+    """The term of the abbreviation that a word spells, or 0."""
+    code = _look_up(word["key"] ^ CODE, terms, buckets)
+    return code * (terms[code]["readings"] > 0)
+
+
+@inlined
+def _is_state(word: Array, terms: Array, buckets: Array) -> bool:
+    """Whether it is the code of a state or the like, with no comma before it: "Helena MT"."""
+    is_pair = word["shape"] == UPPER and word["end"] - word["start"] == 2
+    return bool(is_pair and touches(word) and _code(word, terms, buckets))
+
+
+@inlined
 def _longest_name(words: Array, first: int, count: int, terms: Array, buckets: Array) -> tuple[int, int]:
     """The term and the last word of the longest name that starts at a word."""
     word = words[first]
@@ -239,15 +266,15 @@ def _longest_name(words: Array, first: int, count: int, terms: Array, buckets: A
     # After a town and a comma, a state's code is often written as a word: "Augusta, Me."
     as_word = size == 2 and word["gap"] == COMMA and word["shape"] == CAPITALISED and not touches(words[first + 1])
     if as_word or (word["shape"] in (UPPER, DOTTED) and size <= 5):
-        code = _look_up(key ^ CODE, terms, buckets)
-        if terms[code]["readings"]:
-            found = code
+        found = _code(word, terms, buckets) or found
     while last + 1 < count and _may_continue(terms[row], words[last + 1]):
         last += 1
         if not touches(words[last]) and not context.follows_abbreviation(words[last - 1], words[last]):
             break
         if words[last]["shape"] == UNSPACED and words[last]["start"] != words[last - 1]["end"]:
             break
+        if word["shape"] != UPPER and _is_state(words[last], terms, buckets):
+            break  # "Boulder CO" is in Colorado, and is no county
         key = key * WORD_STEP + words[last]["key"]
         row = _look_up(key, terms, buckets)
         if terms[row]["readings"]:
@@ -289,7 +316,7 @@ def _indirection(words: Array, first: int, last: int, row: int, terms: Array, st
         return context.HINT
     if brief and word["gap"] != COMMA and context.names_road(words, last, terms):
         return context.INDIRECT if style.english else context.HINT
-    if terms[row]["role"] == cues.ADJECTIVE:
+    if terms[row]["role"] == cues.ADJECTIVE and not (after["gap"] == COMMA and after["shape"] == UPPER):
         return context.INDIRECT if cues.DIVISION <= role <= cues.HAZARD else context.HINT
     if role == cues.WEATHER_TAG and word["tag"] != PLAIN:
         return context.INDIRECT
@@ -306,10 +333,11 @@ def _weigh(
     (first, last), term = span, terms[row]
     word = words[first]
     odds = (term["odds"] if style.english else term["foreign_odds"]) / TENTHS + _spelling_odds(word, term, style)
+    odds += _phrase_odds(words, first, last, terms, style)
     # Whatever else a word means, what follows it after a comma may bear it out as a town: "at Hope, Idaho".
-    opens_address = (
-        word["shape"] == CAPITALISED and words[last + 1]["gap"] == COMMA and words[last + 1]["shape"] >= UPPER
-    )
+    after = words[last + 1]
+    goes_on = after["shape"] >= UPPER if after["gap"] in (COMMA, BRACKET) else _is_state(after, terms, buckets)
+    opens_address = word["shape"] == CAPITALISED and goes_on
     odds = max(odds, -3.0) if opens_address and term["role"] == cues.NO_ROLE else odds
     if odds < _HOPELESS - 3 and word["gap"] != GIVEN:
         return odds, 0
@@ -335,6 +363,10 @@ def _weigh(
         odds -= 6
     elif is_code and closes and words[first - 1]["shape"] >= UPPER:
         odds = max(odds, 1.0 if word["shape"] != CAPITALISED else -0.5)
+    elif is_code and touches(after) and terms[after["term"]]["role"] == cues.HIGHWAY:  # "#ORHwy6"
+        odds = max(odds, 3.0)
+    elif is_code and first > 0 and words[first - 1]["shape"] == CAPITALISED and _is_state(word, terms, buckets):
+        odds = max(odds, -1.5)
     elif is_code and style.shouts:
         odds -= 2
     if context.is_dateline(words, first, last, count, terms, style):
@@ -343,15 +375,20 @@ def _weigh(
 
 
 @inlined
-def _bond(words: Array, previous: int, first: int, terms: Array) -> int:
+def _bond(words: Array, previous: int, first: int, terms: Array, buckets: Array) -> int:
     """Marks a name's tie to the one that ends at the word `previous`: "Kern Co, CA", "Oso town in Washington"."""
     at = previous + 1
     while at < first and touches(words[at]) and cues.DIVISION <= terms[words[at]["term"]]["role"] <= cues.SETTLEMENT:
         at += 1
     if at == first:
-        return context.QUALIFIES if words[at]["gap"] in (COMMA, BRACKET) else context.ADJOINS * touches(words[at])
+        is_state = words[previous]["shape"] == CAPITALISED and _is_state(words[at], terms, buckets)
+        return (
+            context.QUALIFIES
+            if is_state or words[at]["gap"] in (COMMA, BRACKET)
+            else context.ADJOINS * touches(words[at])
+        )
     role = terms[words[at]["term"]]["role"]
-    named = at == first - 1 and role in (cues.IN, cues.OF, cues.DIVISION) and words[at]["gap"] <= COMMA
+    named = at == first - 1 and role in (cues.IN, cues.NEAR, cues.OF, cues.DIVISION) and words[at]["gap"] <= COMMA
     return context.QUALIFIES if named and words[first]["gap"] < COMMA else 0
 
 
@@ -364,7 +401,7 @@ def _find(
         start, end = wide(offsets[post]), wide(offsets[post + 1])
         count = split_words(text, start, end, letters, words)
         style = _look_up_words(text, words, count, letters, terms, buckets)
-        mentioned_up_to, beside_text = wide(-1), False
+        mentioned_up_to, beside_text, routes = wide(-1), False, routes_named(text, words, count, terms)
         for first in range(count):
             word = words[first]
             beside_text |= word["gap"] == GIVEN
@@ -386,7 +423,7 @@ def _find(
             ):
                 marks |= context.LABEL
             if mentioned_up_to >= 0:
-                marks |= _bond(words, mentioned_up_to, first, terms)
+                marks |= _bond(words, mentioned_up_to, first, terms, buckets)
             marks |= context.is_measured(text, words, first, terms) * context.MEASURED
             mention = found[total]
             mention["start"], mention["end"] = word["start"] - start, words[last]["end"] - start
@@ -395,6 +432,6 @@ def _find(
                 max(-12, min(odds, 12)) * TENTHS,
                 marks | beside_text * context.BESIDE_TEXT,
             )
-            mention["language"] = style.language
+            mention["language"], mention["routes"] = style.language, routes
             total, mentioned_up_to = total + 1, last
         ends[post + 1] = total

@@ -65,6 +65,8 @@ def set_odds(
     people = np.log10(people)
     odds = np.clip(1.1 * (people - 3.7), -1, 3.5) + _CLASS_ODDS[term["word_class"]]
     odds += np.interp(size, [2, 3, 4, 5, 8], [-3, -2, -0.8, 0, 0.6])
+    # A long word that no language uses much can hardly be anything but a name.
+    odds += (np.maximum(term["english"], term["foreign"]) < 2.5 * TENTHS) * (size > 5) * (odds < 2)
     odds -= 6 * ((term["role"] != NO_ROLE) & (term["role"] != ADJECTIVE))
     english = np.maximum(term["english"] / TENTHS - np.maximum(people - np.where(at_home, 1.5, 2.3), 1.5), 0)
     foreign = np.maximum(term["foreign"] / TENTHS - np.maximum(people - 1.2, 2.5), 0)

@@ -117,7 +117,10 @@ def _ratio(site: Array, other: Array, bond: int, weights: Weights) -> float:
         return float(ratio * (weights.qualified if tied == 2 else 3 if tied == 1 else 1))
     excluded = _is_finer(site, other)
     if relation == _NEAR:
-        return float(regional * (0.03 if excluded and other["kind"] >= REGION else weights.nearby))
+        if excluded and other["kind"] >= REGION:
+            return float(0.03 * regional)
+        apart = _km(site, other) / max(site["radius_km"], other["radius_km"])
+        return float(regional * (1 + weights.next_door / (1 + apart**2)))
     ratio = regional if relation == _SAME_REGION else national if relation == _SAME_NATION else weights.unrelated
     in_city = bond == 2 and site["kind"] == other["kind"] == TOWN and site["radius_km"] + 3 < other["radius_km"]
     if excluded or in_city or (bond == -2 and other["kind"] < site["kind"]):
@@ -158,9 +161,11 @@ def _list_candidates(
         named = (2.5 if site["kind"] < REGION else 1.5) * own
         around = weights.warm_region * region + weights.warm_nation * nation + weights.local * local
         around += weights.prone * site["proneness"] / TENTHS
+        on_route = mention["routes"] & site["routes"] != 0 and mention["language"] & ENGLISH != 0
+        people *= weights.on_route if on_route else 1.0
         candidate["site"], candidate["place"], candidate["own_share"] = site, place, people
         candidate["prior"] = (people + weights.remembered * max(own, 0.0) ** 3) * (np.exp(around) if around else 1.0)
-        candidate["recall"] = max(named, 1.2 * region, 0.8 * nation) + 1.5 * local
+        candidate["recall"] = max(named, 1.2 * region, 0.8 * nation, weights.routed * on_route) + 1.5 * local
         candidate["ratio"] = candidate["loose_ratio"] = 1.0
         total, own_total, stop = total + candidate["prior"], own_total + people, stop + 1
     for at in range(start, stop):
@@ -325,6 +330,7 @@ def _keep(mentions: Array, choices: Array, sites: Array, kept: Array, start: int
             likely = choice["meant"] > weights.least_meant and choice["chance"] > weights.least_chance
             nation = wide(sites[choice["place"]]["nation"])
             needless = wanted and labelled >= 0 and (marks & LABEL > 0 or nation == labelled)
+            needless |= wanted and mentions[at]["routes"] != 0 and nation == choice["place"]  # "US 50" is no place
             if likely and marks & (INDIRECT | HINT) == wanted and not needless:
                 kept[stop], stop = choice, stop + 1
                 if choice["chance"] > 0.5 and not marks & (DATELINE | INDIRECT):

@@ -9,33 +9,38 @@ class Weights(NamedTuple):
     anglophone: float = 5.0
     at_home: float = 30.0
     #: For North America, in a post with words of its own.
-    american: float = 10.0
+    american: float = 20.0
     #: The power of the ratio of landslides reported round the place to those expected, where the topic is landslides.
     prone: float = 0.4
+    #: For a place on a highway that the post names; and the log-odds more that it is meant at all.
+    on_route: float = 25.0
+    routed: float = 1.5
     #: For the kind of place that the post calls it.
-    called_so: float = 80.0
+    called_so: float = 150.0
     #: For a region or a country, where the name stands alone after a comma.
     closing: float = 10.0
     #: People added to a place that recent posts were sure of, or that ground truth names.
-    remembered: float = 1.5e7
+    remembered: float = 3e7
     #: Natural logarithms of the factors for a recently named region and country, and for the topic's area.
     warm_region: float = 3.0
     warm_nation: float = 1.5
     local: float = 2.7
     #: People for the namesakes that the gazetteer lacks, as multiples of the square root of the listed ones' people: of
     #: any name, of part of a longer one, and of a street.
-    unlisted: float = 15.0
-    unlisted_longer: float = 200.0
+    unlisted: float = 8.0
+    unlisted_longer: float = 300.0
     unlisted_street: float = 3000.0
 
-    # How often another name in the post is of the same country, of the same region, and of somewhere near.
+    # How often another name in the post is of the same country, of the same region, of somewhere that
+    # holds it, and of its very next neighbour.
     same_nation: float = 0.5
     same_region: float = 0.3
     nearby: float = 4.0
+    next_door: float = 7.0
     #: The likelihood ratio of an unrelated place; of a division that does not hold this one; and of such a one that
     #: follows it, as in "Paris, Texas".
     unrelated: float = 0.6
-    outside: float = 0.15
+    outside: float = 0.08
     contradicted: float = 0.01
     #: The factor for a division that follows the name and holds it.
     qualified: float = 80.0
@@ -44,10 +49,10 @@ class Weights(NamedTuple):
     #: The share of the log-ratio of all this evidence that speaks for a place being meant at all.
     support: float = 0.5
     #: Log-odds more for both names of an address that fits.
-    borne_out: float = 2.0
+    borne_out: float = 1.5
 
     # What puts a place first, beside a small radius.
-    sure: float = 9.0
+    sure: float = 12.0
     populous: float = 0.15
     scene: float = 0.7
     agreed: float = 1.0
@@ -64,7 +69,7 @@ class Weights(NamedTuple):
     aside: float = 0.5
     #: The least chances of a place that is listed: that any place is meant, and that this one is.
     least_meant: float = 0.5
-    least_chance: float = 0.2
+    least_chance: float = 0.16
 
 
 WEIGHTS = Weights()

@@ -20,7 +20,7 @@ from scipy.spatial import KDTree
 from scripts.geodata.sources import Sources, Town
 from slipwatch.gazetteer.countries import Country
 from slipwatch.gazetteer.names import DIVISION_WORD
-from slipwatch.gazetteer.world import PER_DEGREE
+from slipwatch.gazetteer.world import PER_DEGREE, STEPS_PER_DEGREE
 from slipwatch.model import geo
 from slipwatch.model.places.gazetteer import COUNTRY, TOWN, town_radius_km
 from slipwatch.model.places.odds import TENTHS
@@ -33,7 +33,7 @@ _KNOWN_ABROAD = 300_000
 #: Their codes are written as those of states are.
 _US_TERRITORIES = ("GU", "PR", "VI")
 _DIVISION_WORD = re.compile(DIVISION_WORD)
-_TOWN_AFTER = re.compile(r"(?<=....)(?: City| Terme|(?<=.....)(?: \(| del? | d[aio] | am | upon |-on-|-sur-).*)$")
+_TOWN_AFTER = re.compile(r"(?<=....)(?: City| Terme|(?<=.....)(?: \(| del? | d[aio] | am | upon |-on-|-by-|-sur-).*)$")
 _GENERIC = re.compile(
     r"(?:(?:the|north|south|east|west|ern|central|centre|upper|lower|far|coast|capital|lakes|national|park|islands?"
     r"|nord|sud|est|ouest|norte|sur|sul|este|oeste|centro|merkez|\d"
@@ -133,7 +133,7 @@ def circle_of(shape: shapely.Geometry) -> Circle:
         parts = shapely.get_parts(shape)
         shape = shapely.multipolygons(parts[shapely.area(parts) > shapely.area(parts).max() / 10])
     centre, (lon, lat) = shape.centroid, shapely.get_coordinates(shape).T
-    return Circle(centre.y, centre.x, 0.85 * float(geo.distance_km(centre.y, centre.x, lat, lon).max()))
+    return Circle(centre.y, centre.x, 0.95 * float(geo.distance_km(centre.y, centre.x, lat, lon).max()))
 
 
 @dataclass(slots=True, eq=False)
@@ -151,6 +151,7 @@ class Place:
     names: dict[str, float] = field(default_factory=dict)
     adjectives: tuple[str, ...] = ()
     proneness: float = 0
+    routes: int = 0
 
     @property
     def circle(self) -> Circle:
@@ -170,6 +171,8 @@ class Atlas:
         self.places = list(self.towns)
         self.tree = KDTree(geo.unit_vectors(*np.array([(town.lat, town.lon) for town in self.towns]).T))
         self.countries: dict[str, Place] = {}
+        #: Each with a town of its region.
+        self.hamlets: dict[Place, Place] = {}
         #: How many people live in a country for each one in its listed towns.
         self.countryside: dict[str, float] = {}
         self._add_countries(sources)
@@ -203,7 +206,7 @@ class Atlas:
                 capital.names = {name: 3 * share for name, share in capital.names.items()}
 
     def tables(self) -> dict[str, pa.Table]:
-        """`places`, `countries`, and `names`, in which a place's own name is a null."""
+        """`places`, `hamlets`, `countries`, and `names`, in which a place's own name is a null."""
         places = sorted(self.places, key=_order)
         row = {place: number for number, place in enumerate(places)}
         nations = [self.countries.get(place.country, place) for place in places]
@@ -215,8 +218,7 @@ class Atlas:
             "lat": pa.array([round(place.lat * PER_DEGREE) for place in places], pa.int32()),
             "lon": pa.array([round(place.lon * PER_DEGREE) for place in places], pa.int32()),
             "radius_km": pa.array([round(place.radius_km) for place in places], pa.int32()),
-            "people": pa.array([round(TENTHS * math.log(place.people)) for place in places], pa.uint8()),
-            "proneness": pa.array([round(place.proneness * TENTHS / 2) * 2 for place in places], pa.int8()),
+            **_traits(places),
             "district": pa.array([row.get(place.district, -1) for place in places], pa.int32()),
             "region": pa.array([row[region] for region in regions], pa.int32()),
             "nation": pa.array([row[nation] for nation in nations], pa.int32()),
@@ -233,7 +235,19 @@ class Atlas:
         ]
         schema = pa.schema({"text": pa.string(), "place": pa.int32(), "obscurity": pa.int8(), "adjective": pa.bool_()})
         named = pa.table(list(map(list, zip(*names, strict=True))), schema)
-        return {"places": pa.table(columns), "names": named, "countries": self._countries_table()}
+        return {"places": pa.table(columns), "names": named, "countries": self._countries_table()} | {
+            "hamlets": self._hamlets_table(row)
+        }
+
+    def _hamlets_table(self, row: dict[Place, int]) -> pa.Table:
+        """Each has the row of a town, and lies so many steps `north` and `east` of it."""
+        hamlets = sorted(self.hamlets, key=lambda hamlet: (row[self.hamlets[hamlet]], hamlet.name))
+        towns = [self.hamlets[hamlet] for hamlet in hamlets]
+        offsets = np.array([(one.lat - town.lat, one.lon - town.lon) for one, town in zip(hamlets, towns, strict=True)])
+        north, east = np.round(offsets * STEPS_PER_DEGREE).astype(np.int32).T.copy()
+        columns = {"name": [hamlet.name for hamlet in hamlets], "town": pa.array([row[one] for one in towns], "int32")}
+        columns |= {"north": north, "east": east, "in_district": [bool(hamlet.district) for hamlet in hamlets]}
+        return pa.table(columns | _traits(hamlets))
 
     def _countries_table(self) -> pa.Table:
         rows = [
@@ -257,13 +271,21 @@ def around(towns: Sequence[Place], least_km: float) -> Circle:
     ordered, stray = np.sort(geo.unit_vectors(lat, lon), axis=0), len(towns) // 50
     centre = geo.lat_lon(ordered[stray] + ordered[-1 - stray])
     reach = np.sort(geo.distance_km(*centre, lat, lon))[-1 - stray]
-    return Circle(float(centre[0]), float(centre[1]), max(float(reach) + 5, least_km))
+    return Circle(float(centre[0]), float(centre[1]), max(1.1 * float(reach) + 5, least_km))
 
 
 def translated(feature: dict[str, Any]) -> list[str]:
     """Natural Earth's names for a feature, in the languages that Slipwatch reads best."""
     names = (feature.get(f"name_{code}") for code in "en es pt id it fr de tr ja zh zht hi ar ru ko".split())
     return [name for name in names if name]
+
+
+def _traits(places: Sequence[Place]) -> dict[str, pa.Array]:
+    return {
+        "people": pa.array([round(TENTHS * math.log(place.people)) for place in places], pa.uint8()),
+        "proneness": pa.array([round(place.proneness * TENTHS / 4) * 4 for place in places], pa.int8()),
+        "routes": pa.array([place.routes for place in places], pa.int64()),
+    }
 
 
 def _order(place: Place) -> tuple[Any, ...]:
@@ -296,6 +318,7 @@ def _town(town: Town) -> Place:
     for name in town.alternatenames:
         # Those in small letters are machine-made, and capitals are airports.
         wanted = 1 < len(name) < 32 and not name.islower() and not name.isupper() and not re.search(r"[,،(\d]", name)
+        wanted = wanted and not name.endswith(" County")
         if wanted and (len(name) > 3 or not name.isascii()) and (share := _share_of(name, place)):
             place.call([name], share)
     return place

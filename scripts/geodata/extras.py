@@ -26,7 +26,11 @@ _EXAMPLES = {
 _RAREST = -18.0
 _SETTLED = "International boundary (verify)"
 _OUTLINE_DEGREES = 0.006
-_LARGE_KM = 300
+_LARGE_KM, _LOCAL_KM = 300, 150
+#: A landmark is written about as much as a town of this size.
+_LANDMARK_PEOPLE = 80_000
+#: Countries whose regions are spoken of by their parts, in English.
+_PARTED_REGIONS = ("US", "CA", "AU")
 _SIDES = {"north": (1, 0), "south": (-1, 0), "east": (0, 1), "west": (0, -1)}
 _SIDES |= {"northeast": (1, 1), "northwest": (1, -1), "southeast": (-1, 1), "southwest": (-1, -1)}
 
@@ -47,6 +51,17 @@ def add_own_list(atlas: Atlas) -> None:
             place.call([place.name, *filter(None, row["other_names"].split("|"))], share)
             place.adjectives += tuple(filter(None, row["adjectives"].split("|")))
             place.call(place.adjectives, share)
+
+
+def add_landmarks(atlas: Atlas) -> None:
+    """National parks, and the passes, gorges, mountain roads, volcanoes and islands that news is told by."""
+    with Path(__file__).with_name("landmarks.tsv").open(encoding="utf8") as file:
+        for row in csv.DictReader(file, delimiter="\t"):
+            circle = Circle(float(row["lat"]), float(row["lon"]), float(row["radius_km"]))
+            place = atlas.add(row["name"], AREA, row["country"], circle, _LANDMARK_PEOPLE)
+            place.call([place.name, *filter(None, row["other_names"].split("|"))], 1)
+            if (town := atlas.nearest_towns([circle])[0]).country == place.country and circle.radius_km < _LOCAL_KM:
+                place.region = town.region
 
 
 def add_landforms(atlas: Atlas, sources: Sources) -> None:
@@ -75,28 +90,31 @@ def add_landforms(atlas: Atlas, sources: Sources) -> None:
         place.call([name], 1)
 
 
-def add_parts_of_countries(atlas: Atlas) -> None:
-    """ "Northern Peru" and the like: the third of a large country that lies that way, by its towns."""
+def add_compass_parts(atlas: Atlas) -> None:
+    """Adds "Northern Peru", "western Colorado" and the like: the third of a large land that lies that way."""
     known = {letters(name) for place in atlas.places if place.kind >= REGION for name in place.names}
     members = defaultdict(list)
     for town in atlas.towns:
-        members[town.country].append(town)
-    for code, country in atlas.countries.items():
-        towns = members[code]
-        if country.radius_km < _LARGE_KM or len(towns) < 30:
+        members[atlas.countries[town.country]].append(town)
+        if town.region and town.country in _PARTED_REGIONS:
+            members[town.region].append(town)
+    for whole, towns in members.items():
+        if whole.radius_km < (_LOCAL_KM if whole.kind == REGION else _LARGE_KM) or len(towns) < 30:
             continue
         lat, lon = np.array([(town.lat, town.lon) for town in towns]).T
-        offsets = np.array([lat, ((lon - country.lon + 180) % 360 - 180) * math.cos(math.radians(country.lat))])
+        offsets = np.array([lat, ((lon - whole.lon + 180) % 360 - 180) * math.cos(math.radians(whole.lat))])
         for side, direction in _SIDES.items():
             sides = [side, f"{side}ern", *([f"{side[:5]} {side[5:]}", f"{side[0]}{side[5]}"] if len(side) > 5 else [])]
-            names = [f"{word} {country.name}" for word in sides]
+            names = [f"{word} {whole.name}" for word in sides]
             if known & set(map(letters, names)):
                 continue
             along = np.dot(direction, offsets)
             low, high = np.percentile(along, [2, 98])
             inside = [towns[at] for at in np.flatnonzero(along >= min(high - (high - low) / 3, np.sort(along)[-5]))]
-            circle = around(inside, country.radius_km / 2)
-            atlas.add(f"{side.title()}ern {country.name}", AREA, code, circle, country.people / 3).call(names, 1)
+            circle = around(inside, whole.radius_km / 2)
+            part = atlas.add(f"{side.title()}ern {whole.name}", AREA, whole.country, circle, whole.people / 3)
+            part.region = whole.region
+            part.call(names, whole.names[whole.name])
 
 
 def base_map(sources: Sources) -> dict[str, pa.Table]:

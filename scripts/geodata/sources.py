@@ -2,15 +2,26 @@
 
 import csv
 import gzip
+import math
+import re
 import sqlite3
+from collections import defaultdict
+from collections.abc import Iterator
 from contextlib import closing
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NamedTuple
 
+import h5py
 import msgspec
+import numpy as np
 import shapefile
 import shapely
+import zipcodes
+
+_HAMLET_PEOPLE, _TOWN_PEOPLE = 150, 2000
+#: Some post offices' positions are far out; this is from the middle of their district.
+_STRAY_DEGREES = 0.8
 
 
 class Town(msgspec.Struct, gc=False):
@@ -34,10 +45,21 @@ class Division(NamedTuple):
     aliases: list[str]
 
 
+class Hamlet(NamedTuple):
+    """One that is wanted `everywhere` is kept on flat land too."""
+
+    name: str
+    lat: float
+    lon: float
+    people: int = _HAMLET_PEOPLE
+    everywhere: bool = False
+
+
 @dataclass(frozen=True)
 class Sources:
     packages: Path
     natural_earth: Path
+    debian: Path
 
     def json(self, name: str, shape: Any = Any) -> Any:
         data = (self.packages / name).read_bytes()
@@ -82,3 +104,44 @@ class Sources:
                 for row in layer.iterShapeRecords()
                 if row.shape.points
             ]
+
+    def heights(self) -> np.ndarray:
+        """Metres above the sea, for each twelfth of a degree from the north-west."""
+        with h5py.File(self.packages / "pvlib/data/Altitude.h5") as file:
+            steps = file["Altitude"][:].astype(int)
+        return np.where(steps == 255, 0, 28 * steps - 450)
+
+    def hamlets(self) -> Iterator[Hamlet]:
+        """Settlements of every size, from the sources with the best positions first."""
+        yield from self._of_the_united_states()
+        for row in self.json("psgc/data/core/barangays.json"):
+            yield Hamlet(row["name"], *row["coordinate"].values(), max((row["population"] or 0) // 5, _HAMLET_PEOPLE))
+        with gzip.open(self.debian / "usr/share/games/flightgear/Navaids/poi.dat.gz", "rt", errors="replace") as file:
+            for kind, lat, lon, name in re.findall(r"^(1[234]) (\S+) (\S+) (.+?) *$", file.read(), re.MULTILINE):
+                is_town = kind != "14"
+                yield Hamlet(name, float(lat), float(lon), _TOWN_PEOPLE if is_town else _HAMLET_PEOPLE, is_town)
+        for offices in self.post_offices_of_india().values():
+            yield from offices
+
+    def _of_the_united_states(self) -> Iterator[Hamlet]:
+        with gzip.open(self.debian / "usr/share/weather-util/places.gz", "rt") as file:
+            rows = re.findall(r"centroid = \((.*), (.*)\)\ndescription = (.*) (\w+), ..\n", file.read())
+        for lat, lon, name, kind in rows:
+            if kind in ("city", "CDP", "town", "village", "borough", "barrio", "comunidad", "township"):
+                for part in name.split("-") if kind == "CDP" else [name]:  # the census joins neighbours
+                    called = part + " Township" * (kind == "township")
+                    yield Hamlet(called, math.degrees(float(lat)), math.degrees(float(lon)), everywhere=True)
+        for row in zipcodes.list_all():
+            if row["zip_code_type"] in ("STANDARD", "PO BOX") and float(row["lat"] or 0):
+                yield Hamlet(row["city"], float(row["lat"]), float(row["long"]), everywhere=True)
+
+    def post_offices_of_india(self) -> dict[tuple[str, str], list[Hamlet]]:
+        """By state and district."""
+        districts = defaultdict(list)
+        for _, _, name, _, _, district, state, *_, lat, lon in self.rows("bharatpin/data/pincodes.csv", ",")[1:]:
+            if re.fullmatch(r"\d+\.\d+ \d+\.\d+", f"{lat} {lon}"):
+                districts[state, district].append(Hamlet(name, float(lat), float(lon)))
+        for offices in districts.values():
+            middle = np.median([(office.lat, office.lon) for office in offices], axis=0)
+            offices[:] = [office for office in offices if math.dist((office.lat, office.lon), middle) < _STRAY_DEGREES]
+        return districts

@@ -58,7 +58,7 @@ _SAME_TOWN_KM, _SAME_DISTRICT_KM = 0.15, 5
 #: A file's places. `district` is the number of another of them, or -1.
 LISTED = pa.schema(
     [
-        *(field for field in PLACES if field.name not in ("proneness", "region", "nation")),
+        *(field for field in PLACES if field.name not in ("proneness", "routes", "region", "nation")),
         ("other_names", pa.list_(pa.string())),
     ]
 )
@@ -106,6 +106,7 @@ def _with_listed(gazetteer: Gazetteer, path: str, listed: pa.Table, edition: str
         "region": np.where(at_home, nearby["region"], nation),
         "nation": nation,
         "proneness": nearby["proneness"],
+        "routes": np.where(km < nearby["radius_km"], nearby["routes"], 0),
     }
     places = pa.table({name: columns[name] if name in columns else listed[name] for name in PLACES.names}).cast(PLACES)
     known = merging & (km < _SAME_TOWN_KM) & (flat(listed["kind"]) == TOWN)

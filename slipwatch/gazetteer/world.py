@@ -10,12 +10,14 @@ import pyarrow.parquet as pq
 from slipwatch.gazetteer.devanagari import devanagari_names
 from slipwatch.gazetteer.names import with_spellings
 from slipwatch.model.compiled import flat, whole
-from slipwatch.model.places.gazetteer import NAMES, PLACES, Gazetteer
+from slipwatch.model.places.gazetteer import NAMES, PLACES, Gazetteer, town_radius_km
 from slipwatch.model.places.odds import LANGUAGES, TENTHS
 
 DATA = Path(__file__).with_name("data")
 #: Positions are stored in thousandths of a degree, and numbers of people as tenths of their natural logarithm.
 PER_DEGREE = 1000
+#: A hamlet's way from its town is stored in coarser steps.
+STEPS_PER_DEGREE = 100
 _LANGUAGES = "ar bn de el es fa fil fr hi id it ja ko nl pl pt ro ru tr uk ur vi zh"
 
 
@@ -37,8 +39,23 @@ def compile_world(edition: str) -> Gazetteer:
         "adjective": listed["adjective"],
     }
     world, named = pa.table(places).cast(PLACES), pa.table(names, NAMES)
+    hamlets, called = _hamlets(world)
+    world, named = pa.concat_tables([world, hamlets]), pa.concat_tables([named, called])
     spelt = with_spellings(pa.concat_tables([named, devanagari_names(world, named, 0)]))
     return Gazetteer.of_words(_lexicon()).extended(world, spelt, edition)
+
+
+def _hamlets(world: pa.Table) -> tuple[pa.Table, pa.Table]:
+    """The places and names of the villages that are too small for the list of towns. Each is stored beside a town."""
+    table = stored("hamlets")
+    towns, people = world.take(table["town"]), np.exp(flat(table["people"]) / TENTHS)
+    places = {name: (table if name in table.column_names else towns)[name] for name in PLACES.names}
+    for axis, way in (("lat", "north"), ("lon", "east")):
+        places[axis] = np.round(flat(towns[axis]) + flat(table[way]) / STEPS_PER_DEGREE, 2)
+    places |= {"people": people, "radius_km": np.round(town_radius_km(people))}
+    places["district"] = pc.if_else(table["in_district"], towns["district"], -1)
+    names = [table["name"], len(world) + np.arange(len(table)), people, np.zeros(len(table), bool)]
+    return pa.table(places).cast(PLACES), pa.table(names, names=NAMES.names).cast(NAMES)
 
 
 def _lexicon() -> pa.Table:

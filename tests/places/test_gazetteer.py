@@ -17,7 +17,7 @@ from tests.places.dumps import VALLEY, row, zipped
 def tiny(**position):
     words = pa.table({"text": ["the"], "english": pa.array([77], pa.uint8())})
     town = {"name": "Zembla", "kind": 0, "country": "NP", "lat": 1, "lon": 2, "radius_km": 3, "people": 1e5}
-    town |= {"proneness": 0, "district": -1, "region": 0, "nation": 0, **position}
+    town |= {"proneness": 0, "routes": 0, "district": -1, "region": 0, "nation": 0, **position}
     name = {"text": "Zembla", "place": 0, "people": 1e5, "adjective": False}
     return Gazetteer.of_words(words).extended(
         pa.Table.from_pylist([town], PLACES), pa.Table.from_pylist([name], NAMES), "tiny"

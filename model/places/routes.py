@@ -1,0 +1,43 @@
+"""Highways' numbers, which tell North America's many namesakes apart: "US 50 near Athens" is in Ohio."""
+
+import numpy as np
+
+from slipwatch.model.compiled import Array, inlined, wide
+from slipwatch.model.places import cues
+from slipwatch.model.places.words import DIGIT, DOT, DOTTED, UPPER
+
+#: A prime, so that round numbers spread over a site's 64 bits.
+_BITS = 61
+
+
+@inlined
+def route_bit(number: int) -> int:
+    """Stands for a highway among the few that pass a place."""
+    return 1 << number % _BITS
+
+
+@inlined
+def _number(text: Array, word: Array) -> int:
+    """The up to three digits that end a word, or that come before its last letter: "I70", "9W"."""
+    end = wide(word["end"]) - (word["shape"] != DIGIT)
+    at, number, unit = end, 0, 1
+    while at > word["start"] and ord("0") <= text[at - 1] <= ord("9"):
+        at, number, unit = at - 1, number + unit * (wide(text[at - 1]) - ord("0")), unit * 10
+    return number if end - at <= 3 and at - word["start"] <= 3 else 0
+
+
+@inlined
+def routes_named(text: Array, words: Array, count: int, terms: Array) -> int:
+    """The bits of the numbers that follow a word for a highway, or a code such as "I", "US" or a state's."""
+    routes = 0
+    for at in range(1, count):
+        word, before = words[at], words[at - 1]
+        if text[np.uint64(word["end"] - 1)] > ord("Z") or word["gap"] > DOT:  # most words
+            continue
+        size = before["end"] - before["start"]
+        is_code = before["shape"] == DOTTED or (before["shape"] == UPPER and size == 2)
+        is_code |= size == 1 and text[before["start"]] == ord("I")
+        number = _number(text, word)
+        if number and (is_code or terms[before["term"]]["role"] in (cues.ROUTE, cues.HIGHWAY)):
+            routes |= route_bit(number)
+    return routes
