@@ -136,7 +136,7 @@ def detect(
         | SealWindows(resume, window, grace)
         | RunSteps(settings, plan.references, resume, fused=grace is None)
     )
-    receipts = (batches, (rejects, unknown) | "AllRejects" >> beam.Flatten()) | Write(resume, over)
+    receipts = (batches, (rejects, unknown) | "AllRejects" >> beam.Flatten()) | Write(resume)
     commit = CommitOnce(resume, plan.job, applied) if grace is None else CommitEach(resume, plan.job)
     committed: PCollection[None] = receipts | commit
     return committed

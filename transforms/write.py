@@ -16,7 +16,7 @@ from slipwatch.transforms.counters import count
 from slipwatch.transforms.gather import Gather, InShards
 from slipwatch.transforms.resume import ResumePoint
 from slipwatch.transforms.seal import KeyedBatch
-from slipwatch.transforms.spread import Spread, Spreading
+from slipwatch.transforms.spread import Spread
 from slipwatch.transforms.state import Bag, Junction, Variable, bag, variable
 from slipwatch.workspace.manifest import Job
 from slipwatch.workspace.segments import Receipt, commit, write_batch, write_rejects
@@ -41,17 +41,20 @@ def _write_rejects(rejects: list[Reject], resume: ResumePoint) -> Receipt:
 
 
 class Write(Junction[_Results, PCollection[Receipt]]):
-    """Writes batches and rejects. Gives receipts for files that no reader sees yet."""
+    """Writes batches and rejects. Gives receipts for files that no reader sees yet.
 
-    def __init__(self, resume: ResumePoint, over: Spreading) -> None:
+    A batch is written by the worker that made it: sending it to another would cost more than writing it.
+    """
+
+    def __init__(self, resume: ResumePoint) -> None:
         super().__init__()
-        self._resume, self._over = resume, over
+        self._resume = resume
 
     def expand(self, results: _Results) -> PCollection[Receipt]:
         batches, rejects = results
         _ = batches | "Count" >> beam.Map(_count)
         receipts: PCollection[Receipt] = (
-            batches | "Batches" >> Spread(_write, self._resume, gives=Receipt, over=self._over),
+            batches | "Batches" >> Spread(_write, self._resume, gives=Receipt, over="threads"),
             rejects | "Rejects" >> beam.Map(_write_rejects, self._resume),
         ) | beam.Flatten()
         return receipts

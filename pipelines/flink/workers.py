@@ -19,6 +19,7 @@ import grpc
 from apache_beam.portability.api import beam_fn_api_pb2, beam_fn_api_pb2_grpc
 from apache_beam.runners.worker.sdk_worker import SdkHarness
 
+from slipwatch.files.memory import reuse_freed_memory
 from slipwatch.model.errors import SlipwatchError
 
 _PRELOADED = [__name__, "slipwatch.pipelines.retraining", "slipwatch.pipelines.streaming"]
@@ -28,6 +29,7 @@ def _work(control: str, name: str, log: Path | None) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # the pool stops its workers
     if log:
         os.dup2(os.open(log, os.O_WRONLY | os.O_APPEND | os.O_CREAT), sys.stderr.fileno())
+    reuse_freed_memory()
     SdkHarness(control, worker_id=name).run()
 
 
