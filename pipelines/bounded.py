@@ -30,7 +30,7 @@ from slipwatch.workspace.spool import Slice, Spooled, slices
 from slipwatch.workspace.truth_files import TruthFile, store_truth_files
 from slipwatch.workspace.upkeep import tidy
 
-_LOCAL_SLICE = 200_000  # posts; the local runner keeps a pipeline's data in memory
+_LOCAL_SLICE = 300_000  # posts; the local runner keeps a pipeline's data in memory
 _BYTES_PER_POST = 40  # of compressed input, at the least
 
 

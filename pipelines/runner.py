@@ -9,6 +9,8 @@ from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import replace
+from functools import lru_cache
+from typing import Any
 
 import apache_beam as beam
 from apache_beam.options.pipeline_options import (
@@ -22,6 +24,8 @@ from apache_beam.runners.dataflow.dataflow_runner import DataflowPipelineResult
 from apache_beam.runners.portability.fn_api_runner import worker_handlers
 from apache_beam.runners.runner import PipelineResult
 from apache_beam.runners.worker.statesampler import StateSampler
+from apache_beam.transforms import userstate
+from cachetools import cached
 
 from slipwatch.files.lease import Lease
 from slipwatch.model.errors import SlipwatchError
@@ -45,6 +49,14 @@ def beam_arguments() -> dict[str, argparse.Action]:
         group._add_argparse_args(parser)
         actions.update(parser._option_string_actions)
     return actions
+
+
+class _ParsedOnce(PipelineOptions):
+    """Beam asks for a view of its options several times for each transform, and would build a parser for each."""
+
+    @lru_cache(maxsize=32)  # noqa: B019
+    def view_as(self, cls: type[PipelineOptions]) -> Any:  # type: ignore[override]
+        return super().view_as(cls)
 
 
 class Runner:
@@ -94,9 +106,8 @@ class Runner:
         A job that can outlive this process gets the `lease`, and keeps it unless it is known to have ended.
         """
         try:
-            pipeline = beam.Pipeline(
-                self._flink or self._name, PipelineOptions(self._arguments, save_main_session=False)
-            )
+            options = (_ParsedOnce if self.is_local else PipelineOptions)(self._arguments, save_main_session=False)
+            pipeline = beam.Pipeline(self._flink or self._name, options)
         except ValueError as error:
             raise SlipwatchError(" ".join(str(error).split())) from error
         register_coders()
@@ -144,19 +155,23 @@ class Runner:
         return counters
 
 
+_specs_of = cached({}, key=type)(userstate.get_dofn_specs)
+
+
 @contextmanager
 def _quick_in_process() -> Iterator[None]:
-    """Changes two settings of the in-process runner that have no option, for the length of one pipeline.
+    """Changes three things about the in-process runner that have no option, for the length of one pipeline.
 
-    Its state is in memory already, and the cache would weigh each value by walking every module. And each bundle ends
-    by waiting out the sampler's sleep of 200 ms.
+    Its state is in memory already, and the cache would weigh each value by walking every module. Each bundle ends
+    by waiting out the sampler's sleep of 200 ms. And every method of a DoFn is searched for state eight times over.
     """
-    before = worker_handlers.STATE_CACHE_SIZE_MB, StateSampler.__init__.__defaults__
+    before = worker_handlers.STATE_CACHE_SIZE_MB, StateSampler.__init__.__defaults__, userstate.get_dofn_specs
     worker_handlers.STATE_CACHE_SIZE_MB, StateSampler.__init__.__defaults__ = 0, (3,)
+    userstate.get_dofn_specs = _specs_of
     try:
         yield
     finally:
-        worker_handlers.STATE_CACHE_SIZE_MB, StateSampler.__init__.__defaults__ = before
+        worker_handlers.STATE_CACHE_SIZE_MB, StateSampler.__init__.__defaults__, userstate.get_dofn_specs = before
 
 
 def _plain(error: Exception) -> Exception:
