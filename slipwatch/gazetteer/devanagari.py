@@ -12,7 +12,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from slipwatch.model.compiled import flat
+from slipwatch.model.compiled import flat, whole
 
 #: What each group of letters may stand for. Those that end in $ apply only at the end of a word.
 _LETTERS = dict(
@@ -22,8 +22,10 @@ _LETTERS = dict(
     m=म y=य r=र l=ल s=स h=ह x=कस""".split()
 )
 _OPENING = {"a": "अ", "i": "इ", "ee": "इ", "u": "उ", "oo": "उ", "e": "ए", "o": "ओ", "ai": "ऐ", "au": "औ"}
+_CHOICES = {group: letters.split("|") for group, letters in _LETTERS.items()}
 _GROUP = re.compile("|".join(sorted(_LETTERS, key=len, reverse=True)))
 _MOST_FORMS = 4
+_AT_A_TIME = 10_000  # names, as Python objects
 #: Shorter spellings are mostly ordinary words, unless the place is large.
 _LEAST_LETTERS, _LARGE = 4, 5000
 
@@ -38,17 +40,20 @@ def in_devanagari(name: str) -> list[str]:
     if not plain.isalpha():
         return []
     groups = _GROUP.findall(plain)
-    choices = [_LETTERS.get(group, "").split("|") for group in groups]
-    choices[-1] = _LETTERS.get(groups[-1] + "$", "|".join(choices[-1])).split("|")
+    choices = [_CHOICES[group] for group in groups[:-1]]
+    choices.append(_CHOICES.get(groups[-1] + "$") or _CHOICES[groups[-1]])
     if groups[0] in _OPENING:
         choices[0] = [_OPENING[groups[0]]]
-    return ["".join(form) for form in islice(product(*choices), _MOST_FORMS)]
+    return list(map("".join, islice(product(*choices), _MOST_FORMS)))
 
 
 def devanagari_names(places: pa.Table, names: pa.Table, first_row: int) -> pa.Table:
     """More rows for `names`, whose places are numbered from `first_row`."""
     hindi = flat(pc.equal(places["country"], "IN")) & (flat(places["lat"]) > 21) & (flat(places["lon"]) < 88)
     names = names.filter((hindi | flat(pc.equal(places["country"], "NP")))[flat(names["place"]) - first_row])
-    forms = pa.array(map(in_devanagari, names["text"].to_pylist()), pa.list_(pa.string()))
+    texts = whole(names["text"]).dictionary_encode()
+    lots = (texts.dictionary[at : at + _AT_A_TIME].to_pylist() for at in range(0, len(texts.dictionary), _AT_A_TIME))
+    spelt = pa.chunked_array([list(map(in_devanagari, lot)) for lot in lots], pa.list_(pa.string()))
+    forms = whole(spelt).take(texts.indices)
     names = names.take(pc.list_parent_indices(forms)).set_column(0, "text", forms.flatten())
     return names.filter(flat(pc.utf8_length(names["text"])) >= _LEAST_LETTERS - np.greater(names["people"], _LARGE))

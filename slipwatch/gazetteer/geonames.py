@@ -63,7 +63,7 @@ def read_dump(path: str, data: bytes) -> pa.Table:
             "kind": kind,
             "radius_km": radius,
             "people": np.maximum(people, np.select([kind == one for one in _LEAST_PEOPLE], [*_LEAST_PEOPLE.values()])),
-            "other_names": pc.split_pattern(table["others"], ","),
+            "other_names": pc.split_pattern(pc.if_else(pc.equal(table["others"], ""), None, table["others"]), ","),
             "district": np.append(np.flatnonzero(is_district), -1)[flat(found)],
         }
     )

@@ -113,7 +113,8 @@ def _with_listed(gazetteer: Gazetteer, path: str, listed: pa.Table, edition: str
     names = _names(listed, np.arange(first, first + len(listed)), merging)
     names = pa.concat_tables([names, devanagari_names(places, names, first)])
     rows = np.where(known, towns, np.arange(first, first + len(listed)))[flat(names["place"]) - first]
-    return gazetteer.extended(places, with_spellings(names.set_column(1, "place", pa.array(rows, pa.int32()))), edition)
+    names = with_spellings(names.set_column(1, "place", pa.array(rows, pa.int32())))
+    return gazetteer.extended(places, names, edition)
 
 
 def _names(listed: pa.Table, rows: Array, is_mixed: bool) -> pa.Table:
@@ -121,7 +122,8 @@ def _names(listed: pa.Table, rows: Array, is_mixed: bool) -> pa.Table:
     name, others, own = whole(listed["name"]), whole(listed["other_names"]), np.arange(len(listed))
     other, owner = others.flatten(), flat(pc.list_parent_indices(others))
     usable = ~flat(pc.or_(pc.utf8_is_lower(other), pc.utf8_is_upper(other))) | (not is_mixed)
-    divisions = own[flat(listed["kind"]) != TOWN]
+    usable &= flat(pc.not_equal(other, name.take(owner)))
+    divisions = own[(flat(listed["kind"]) != TOWN) & flat(pc.match_substring_regex(name, DIVISION_WORD))]
     bare = pc.replace_substring_regex(name.take(divisions), DIVISION_WORD, "")
     # A name in capitals would otherwise count only in capitals, as a code does.
     texts = pa.concat_arrays(
