@@ -15,7 +15,7 @@ import pyarrow as pa
 import pytest
 from pyarrow import parquet
 
-from slipwatch.formats.readers import limits
+from slipwatch.formats.readers import Fields, limits, read_posts
 from slipwatch.formats.readers.files import zstd
 from slipwatch.formats.readers.names import LATITUDE
 from slipwatch.formats.readers.tables import read_table
@@ -126,6 +126,16 @@ def test_encodings_are_detected_however_late_they_show(read, encoding, text):
 def test_json_that_is_not_unicode_needs_its_encoding_named(read):
     assert "--encoding cp1252" in read(LINES.encode("cp1252")).rejects[0].reason
     assert read(LINES.encode("cp1252"), encoding="cp1252").posts == read(LINES).posts
+
+
+def test_a_damaged_byte_never_changes_a_tables_encoding_in_silence(read, saved, capsys):
+    table = "time,text\n0,Deslizamiento en Medellín\n1,Derrumbe en Cúcuta\n".encode()
+    assert not read(table).rejects and not capsys.readouterr().err
+    damaged = table + b"2,Alud en Bogot\xc3 hoy\n"
+    list(read_posts(saved(damaged, "damaged.csv"), Fields("topic")))
+    assert capsys.readouterr().err.count("pass --encoding utf-8") == 1
+    named = read(damaged, encoding="utf-8")
+    assert (named.posts, named.lines, capsys.readouterr().err) == (read(table).posts, [4], "")
 
 
 def test_a_stated_encoding_wins(read):

@@ -111,7 +111,7 @@ class Input:
             yield bytes(block)
 
     def utf8(self) -> Iterator[bytes]:
-        return as_utf8(self.blocks(), self.encoding)
+        return as_utf8(self.blocks(), self.encoding, self.origin)
 
     def whole(self, most: int = limits.DOCUMENT_BYTES) -> bytes:
         data = bytearray()

@@ -3,7 +3,9 @@
 import codecs
 import io
 import re
+import sys
 from collections.abc import Iterable, Iterator
+from functools import cache
 
 from slipwatch.formats.readers import limits
 from slipwatch.formats.readers.faults import Unreadable
@@ -26,10 +28,13 @@ def decode_text(data: bytes, encoding: str | None = None) -> str:
     return b"".join(as_utf8([data], encoding)).decode(errors="replace")
 
 
-def as_utf8(blocks: Iterable[bytes], encoding: str | None) -> Iterator[bytes]:
-    """The same text in UTF-8, without a byte-order mark, and with line feeds for line ends."""
+def as_utf8(blocks: Iterable[bytes], encoding: str | None, origin: str | None = None) -> Iterator[bytes]:
+    """The same text in UTF-8, without a byte-order mark, and with line feeds for line ends.
+
+    With an `origin`, the user is told if it is taken for a code page, as UTF-8 with a damaged byte may be.
+    """
     held, returns_alone = b"", None
-    for block in _recoded(blocks, encoding):
+    for block in _recoded(blocks, encoding, origin):
         if returns_alone is None:
             block = block.removeprefix(codecs.BOM_UTF8)
             returns_alone = b"\n" not in block  # as on an old Mac
@@ -42,13 +47,15 @@ def as_utf8(blocks: Iterable[bytes], encoding: str | None) -> Iterator[bytes]:
     yield b"\n" * len(held)
 
 
-def _recoded(blocks: Iterable[bytes], encoding: str | None) -> Iterator[bytes]:
+def _recoded(blocks: Iterable[bytes], encoding: str | None, origin: str | None) -> Iterator[bytes]:
     """Plain ASCII is the same in every encoding, so the first block that holds anything else names it."""
     decoder, is_json = None, None
     for block in blocks:
         is_json = bool(_JSON.match(block)) if is_json is None else is_json
         if encoding is None and (not block.isascii() or b"\0" in block):
             encoding = "utf-8" if is_json else _encoding_of(block)  # as JSON's standard demands
+            if origin and not encoding.lower().startswith("utf"):
+                _tell_of_guess(origin, encoding)
         if encoding in (None, "utf-8"):
             yield block
             continue
@@ -56,6 +63,15 @@ def _recoded(blocks: Iterable[bytes], encoding: str | None) -> Iterator[bytes]:
         yield decoder.decode(block).encode(errors="surrogatepass")
     if decoder:
         yield decoder.decode(b"", final=True).encode(errors="surrogatepass")
+
+
+@cache  # a file is read more than once
+def _tell_of_guess(origin: str, encoding: str) -> None:
+    print(
+        f"{origin}: it is not valid UTF-8, so it is read as {encoding}, which is a guess. If it is UTF-8 with some "
+        "damaged bytes, that garbles every accent: pass --encoding utf-8, which rejects only the damaged rows.",
+        file=sys.stderr,
+    )
 
 
 def _encoding_of(block: bytes) -> str:
