@@ -17,11 +17,9 @@ from slipwatch.dashboard.guards import TOKEN_VARIABLE, Access
 from slipwatch.dashboard.policy import TileServer
 from slipwatch.dashboard.reading.follower import Follower
 from slipwatch.dashboard.tiles import prepare_tiles
+from slipwatch.files.threads import take_short_turns
 from slipwatch.model.errors import SlipwatchError
 from slipwatch.workspace.store import Workspace
-
-#: A request waits this long for Python after each call of Arrow's, while the workspace is read. The default is 5 ms.
-_TURN_SECONDS = 0.0002
 
 
 def _listen(host: str, port: int) -> socket.socket:
@@ -53,7 +51,7 @@ def serve(workspace: Workspace, access: Access, port: int, tile_server: TileServ
         follower = Follower(workspace)
         drawing.join()
         gc.freeze()  # a full collection over all that was just read would stall a request
-        sys.setswitchinterval(_TURN_SECONDS)
+        take_short_turns()
 
         host = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(access.host, access.host)
         address = f"http://{f'[{host}]' if ':' in host else host}:{listener.getsockname()[1]}/"

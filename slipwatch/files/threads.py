@@ -1,6 +1,7 @@
 """Work that goes on beside its caller. Arrow, the kernels, compression and the disk all let other threads run."""
 
 import os
+import sys
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
@@ -9,6 +10,14 @@ from typing import Any, Generic, TypeVar
 
 _Result = TypeVar("_Result")
 _THREADS = min(os.cpu_count() or 1, 4)
+
+
+def take_short_turns() -> None:
+    """Has this process's threads take turns every 0.2 ms, for a server whose quick work must not wait for its slow.
+
+    After each call of Arrow's or SQLite's a thread waits for its next turn, which by default takes 5 ms.
+    """
+    sys.setswitchinterval(0.0002)
 
 
 class OrderedPool(Generic[_Result]):

@@ -15,6 +15,7 @@ from dataclasses import replace
 from functools import partial
 
 from slipwatch.alerts.alerter import Alerter
+from slipwatch.files.threads import take_short_turns
 from slipwatch.formats.readers import Fields
 from slipwatch.gazetteer import load_gazetteer
 from slipwatch.live.alerting import Alerting
@@ -119,6 +120,7 @@ class Watch:
     def run(self) -> None:
         """Starts the threads, and closes windows in this one until the stop."""
         config, chores = self._config, self._chores
+        take_short_turns()
         with ExitStack() as stack:
             if config.health.listen:
                 stack.enter_context(serving(config.health.listen, lambda: self._monitor.status))

@@ -10,6 +10,7 @@ import time
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import closing, contextmanager
 from dataclasses import astuple, dataclass, field
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -34,8 +35,8 @@ VERDICT = pa.schema(
 PROVISIONAL = pa.schema([*zip(POST.names, POST.types, strict=True), ("arrived", pa.int64()), *VERDICT])
 
 _MOST_GAPS = 100
-_ROWS_AT_A_TIME = 10_000
-_TURN_SECONDS = 0.12  # SQLite tries a busy lock again every 0.1 s, and keeps no queue
+_ROWS_AT_A_TIME, _REMOVED_AT_A_TIME = 10_000, 2_000
+_LONGEST_TURN_SECONDS = 0.25
 
 _TABLES = """
 PRAGMA auto_vacuum = FULL;
@@ -179,10 +180,16 @@ class Journal:
         return _posts(self._rows(both, *2 * (_listed(ids), key)))
 
     def remove(self, parts: Sequence[Sequence[int]]) -> None:
-        """Removes posts, and gives other writers a turn between the parts."""
-        for done, numbers in enumerate(parts):
-            time.sleep(_TURN_SECONDS if done else 0)
-            self._rows(f"DELETE FROM posts WHERE {_AMONG}", _listed(numbers))
+        """Removes posts, a few at a time, so that new ones are stored and shown meanwhile.
+
+        SQLite keeps no queue for its lock. Whoever finds it taken tries again after about as long as it has waited.
+        """
+        numbers, held = list(chain.from_iterable(parts)), 0.0
+        for start in range(0, len(numbers), _REMOVED_AT_A_TIME):
+            time.sleep(min(2 * held, _LONGEST_TURN_SECONDS))
+            began = time.monotonic()
+            self._rows(f"DELETE FROM posts WHERE {_AMONG}", _listed(numbers[start : start + _REMOVED_AT_A_TIME]))
+            held = time.monotonic() - began
 
     @contextmanager
     def rejects(self) -> Iterator[list[Reject]]:
