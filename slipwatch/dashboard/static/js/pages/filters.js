@@ -43,6 +43,8 @@ const FILES = [
   ["geojson", "Points in full (GeoJSON)"],
   ["csv", "Rows in full (CSV)"],
 ];
+/** The filters behind the button. */
+const FOLDED = ["area", "confidence", "category", "trigger", "assignee", "checking", "key"];
 const isBound = (day, { days }) => days === "dates" && isDay(day);
 export const ORDERS = [
   ["", "Latest post first"],
@@ -110,7 +112,7 @@ export function filterBar(summary) {
     const words = (label, name, all) =>
       choice(label, name, [["", `Any ${label.toLowerCase()}`], ...all.map((word) => [word, spoken(word)])], spoken);
     const names = [["", "Assigned or not"], ...summary.assignees.map((name) => [name, `Assigned to ${name}`])];
-    const others = ["confidence", "category", "trigger", "assignee", "checking", "key"].filter((name) => filters[name]);
+    const others = FOLDED.filter((name) => filters[name]);
     fill(toggle, icon("sliders-horizontal"), "Filters", others.length > 0 && h("b.badge", others.length));
     fill(
       main,
@@ -122,11 +124,11 @@ export function filterBar(summary) {
           .map((one) => STATUSES[one])
           .join(" or "),
       ),
-      summary.has_area && choice("Area", "area", AREAS),
       choice("Catalogue", "catalogue", CATALOGUED),
     );
     fill(
       more,
+      summary.has_area && choice("Area", "area", AREAS),
       choice("Confidence", "confidence", CONFIDENCES, (least) => `At least ${percent(least)}`),
       words("Kind", "category", summary.categories),
       words("Trigger", "trigger", summary.triggers),
