@@ -81,6 +81,7 @@ def _by_month(scores: Sequence[Row], counts: Sequence[Row]) -> Plot:
         events.bar_label(
             events.bar(places + shift, np.array([row[f"{name} found"] for row in counts]), 0.4, color=colour)
         )
+    events.margins(y=0.12)  # room for the counts below the title
     ticks = places[:: len(places) // 7 + 1]
     for axes, title in ((f1, "F1"), (events, "Incidents found")):
         axes.set(title=title, xticks=ticks, xticklabels=[scores[at]["month"] for at in ticks])

@@ -72,7 +72,7 @@ def _whole_job(study: Study, wanted: Collection[str]) -> Iterator[ReportSection]
             folder, study.posts, study.truth, study.settings, judges.starter, use_starter, study.gazetteers
         )
         if "events" in wanted:
-            about = f"The whole job, with no answers and {'the' if study.truth else 'no'} ground truth."
+            about = f"The whole job, {'with' if study.truth else 'without'} ground truth, and with no answers."
             yield against_inventory(history.adaptive.scored(study.incidents, *study.period), about)
         if "adaptive" in wanted:
             yield static_against_adaptive(history, study.incidents, judges.posts.select(["key", "id", "label"]))
