@@ -1,6 +1,7 @@
 import csv
 import io
 import json
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from itertools import count
 
@@ -38,6 +39,28 @@ def desk(folder):
     stream, reader = Stream(workspace=workspace).run(*POSTS), EventReader(workspace)
     assert sizes(reader.events()) == BOTH
     return workspace, stream, reader
+
+
+def test_the_past_is_the_same_whatever_was_asked_before(tmp_path):
+    workspace, _, reader = desk(tmp_path)
+    edit(reader, "confirm", event=reader.current()[0].id)
+    found = []
+    for time in (START + HOUR // 2, START + DAY, START, 2**50, START + 3 * HOUR // 2):
+        (fresh := EventReader(workspace)).refresh()
+        found.append(reader.as_of(time).events)
+        assert found[-1] == fresh.as_of(time).events
+    assert found[2] == [] and found[3] == reader.current() != found[1]
+
+
+def test_an_edit_neither_waits_for_a_refresh_nor_is_lost_by_it(tmp_path, monkeypatch):
+    _, _, reader = desk(tmp_path)
+    with ThreadPoolExecutor(1) as pool:
+
+        def edit_meanwhile(manifest):
+            pool.submit(edit, reader, "confirm", event=reader.current()[0].id).result(timeout=60)
+
+        monkeypatch.setattr(reader, "_read_truth", edit_meanwhile)
+        assert [event.status for event in reader.events()] == ["confirmed", "unverified"]
 
 
 def answer(workspace, of, relevant):

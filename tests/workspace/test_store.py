@@ -5,11 +5,13 @@ from importlib.resources import files
 from pathlib import Path
 
 import fastavro
+import pyarrow as pa
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from slipwatch.files import avro
+from slipwatch.files.avro.resolution import resolved
 from slipwatch.files.avro.types import kind_of
 from slipwatch.model.errors import SlipwatchError
 from slipwatch.workspace.segments import commit, find_posts, read_part, write_batch
@@ -163,6 +165,13 @@ def test_two_tries_at_a_batch_never_mix(tmp_path):
     manifest = workspace.manifest()
     assert (manifest.posts, manifest.snapshots) == (1, {"k": 0})
     assert read_snapshot(workspace.path(manifest.snapshot_files()["k"]), "sealer") == b"1"
+
+
+def test_a_field_that_is_new_inside_a_list_takes_its_default():
+    fields = [{"name": "old", "type": "long"}, {"name": "new", "type": "string", "default": "x"}]
+    schema = ["null", {"type": "array", "items": {"type": "record", "fields": fields}}]
+    written = pa.array([[{"old": 1}], None, []])
+    assert resolved(written, schema).to_pylist() == [[{"old": 1, "new": "x"}], None, []]
 
 
 def test_a_file_in_an_earlier_schema_is_resolved_as_avro_does(tmp_path):
