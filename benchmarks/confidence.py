@@ -24,6 +24,7 @@ from slipwatch.evaluation.inventory import read_inventory
 from slipwatch.formats.readers import Fields
 from slipwatch.formats.topics import load_topic
 from slipwatch.model.compiled import Array
+from slipwatch.model.events.signs import OF_PLACE
 from slipwatch.workspace.events import EventReader
 from slipwatch.workspace.store import Workspace
 
@@ -38,6 +39,8 @@ _GUESSES = {
     "fresh": 0.4,
     "road": 0.5,
     "toll": 0.5,
+    "unheard": -2.0,
+    "trickle": -0.5,
     "aftermath": -0.5,
     "looking_back": -2.0,
     "recalled": -0.5,
@@ -47,8 +50,8 @@ _GUESSES = {
 _PULL, _FOLDS = 4.0, 6
 
 
-def _examples(bench: Bench, year: str, workspace: Path) -> Iterator[tuple[list[float], bool]]:
-    """The signs of each event and lead, by time, and whether it is right."""
+def _examples(bench: Bench, year: str, workspace: Path) -> Iterator[tuple[list[float], str]]:
+    """The signs of each event and lead, by time, and the verdict on it."""
     posts = parts(bench, [post for post in bench.posts(f"landslides-{year}") if post["time"] >= SINCE])[0]
     scored = {post["id"]: int(1000 * datetime.fromisoformat(post["time"]).timestamp()) for post in posts}
     inventory = [str(bench.data / "incidents" / f"{year}.jsonl")]
@@ -59,17 +62,27 @@ def _examples(bench: Bench, year: str, workspace: Path) -> Iterator[tuple[list[f
     card = Scorecard.of([Reported(one, frozenset(own[one.id]["id"].to_pylist())) for one in events], incidents, scored)
     for verdict, (event, _), _ in sorted(card.judged, key=lambda judgement: judgement.reported.event.start):
         signs = reader.ledger.signs(event.id)
-        yield [1, *(getattr(signs, name) for name in _GUESSES)], verdict == "right"
+        yield [1, *(getattr(signs, name) for name in _GUESSES)], verdict
 
 
-def _fit(signs: Array, right: Array) -> Array:
-    guesses, pull = np.array([0, *_GUESSES.values()]), np.array([0, *[_PULL] * len(_GUESSES)])
+def _regress(signs: Array, truths: Array, used: Array) -> Array:
+    """The weights of the start and of the signs that are `used`; the others' are 0."""
+    guesses, pull = np.array([0, *_GUESSES.values()])[used], np.array([0, *[_PULL] * len(_GUESSES)])[used]
 
     def loss(weights: Array) -> float:
-        odds = signs @ weights
-        return np.logaddexp(0, odds).sum() - right @ odds + pull @ (weights - guesses) ** 2 / 2
+        odds = signs[:, used] @ weights
+        return np.logaddexp(0, odds).sum() - truths @ odds + pull @ (weights - guesses) ** 2 / 2
 
-    return minimize(loss, guesses).x
+    weights = np.zeros(len(used))
+    weights[used] = minimize(loss, guesses).x
+    return weights
+
+
+def fit(signs: Array, verdicts: Array) -> Array:
+    """Two columns of weights: for being a real, new incident's only event, and for lying at its place."""
+    real, of_place = np.isin(verdicts, ("right", "too coarse", "misplaced")), np.isin(list(_GUESSES), OF_PLACE)
+    incident = _regress(signs, real, np.append(True, ~of_place))
+    return np.column_stack([incident, _regress(signs[real], verdicts[real] == "right", np.append(True, of_place))])
 
 
 def main() -> None:
@@ -79,12 +92,13 @@ def main() -> None:
         bench = Bench(parser.parse_args().data.resolve(), Path(scratch))
         runs = {"2013": history_of_2013(bench), "2018": bench.detect(bench.file("landslides-2018"), "--budget", 0)}
         examples = [example for year, workspace in runs.items() for example in _examples(bench, year, workspace)]
-    signs, right = (np.array(side, float) for side in zip(*examples, strict=True))
-    start, *weights = _fit(signs, right)
-    print(f"START {start:.2f}", ", ".join(f"{n}={weight:.2f}" for n, weight in zip(_GUESSES, weights, strict=True)))
+    signs, verdicts = map(np.array, zip(*examples, strict=True))
+    (starts, *weights), right = fit(signs, verdicts), verdicts == "right"
+    print("INCIDENT_START, PLACE_START = {:.2f}, {:.2f}".format(*starts))
+    print(", ".join(f"{name}={weight.sum():.2f}" for name, weight in zip(_GUESSES, weights, strict=True)))
     chances, folds = np.zeros(len(right)), np.arange(len(right)) * _FOLDS // len(right)
     for held in (folds == fold for fold in range(_FOLDS)):
-        chances[held] = expit(signs[held] @ _fit(signs[~held], right[~held]))
+        chances[held] = expit(signs[held] @ fit(signs[~held], verdicts[~held])).prod(axis=1)
     print(f"\nEach of {_FOLDS} stretches of time, by weights fitted on the others:")
     for low, high in pairwise((0, 0.2, 0.4, 0.6, 0.8, 1)):
         band = (low <= chances) & (chances < high)

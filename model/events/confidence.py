@@ -1,30 +1,35 @@
 """An event's status and confidence, from its posts and the ground truth near it, with the reasons in words."""
 
 from collections.abc import Iterator, Sequence
+from math import log
 
 from msgspec.structs import replace
 
 from slipwatch.model.events.records import Event, Evidence, Reason, Status
-from slipwatch.model.events.signs import START, WEIGHTS, from_log_odds
+from slipwatch.model.events.signs import INCIDENT_START, chances_of, from_log_odds, weighed
 from slipwatch.model.events.summary import Summary
 
 _WORDS = {
     "witnesses": "Further independent reports in its first day",
-    "disagreement": "Some reports name another place",
-    "vague": "Placed only within a wide area",
     "unnamed": "No report names or describes the hazard",
     "explicit": "A report says outright that something has happened",
     "fresh": "It was first told as fresh news",
     "road": "A report names a road or a closure",
     "toll": "Reports give casualties",
+    "unheard": "So high a toll would bring more posts, if it were new",
+    "trickle": "Its posts trickle in, as talk of old news does",
     "aftermath": "Its reports tell only of an aftermath",
     "looking_back": "Some of its posts look back on an earlier incident",
     "denied": "Some of its posts deny it",
     "recalled": "People have lately recalled an old incident here",
-    "borrowed": "Its reports use the words of a far larger event",
     "overshadowed": "It may be late talk of an earlier event nearby",
     "answered": "An analyst found a report relevant",
     "trusted": "A trusted account reports it",
+}
+_DOUBTS = {
+    "vague": "it is placed only within a wide area",
+    "disagreement": "some reports name another place",
+    "borrowed": "its reports use the words of a far larger event",
 }
 _SOURCES = {"catalog": "a catalogue", "gdacs": "GDACS", "usgs": "USGS"}
 _CONFIRMED, _REPORTED, _SUPPORTED = 3.0, 1.5, 0.2  # log-odds
@@ -32,8 +37,8 @@ _CONFIRMED, _REPORTED, _SUPPORTED = 3.0, 1.5, 0.2  # log-odds
 
 def assess(summary: Summary, evidence: Sequence[Evidence]) -> Event:
     """The event with its evidence, and the status and confidence that follow."""
-    weighed = [*_from_posts(summary), *_from_evidence(evidence)]
-    reasons = tuple(Reason(text, round(weight, 2)) for text, weight in weighed)
+    found = [*_from_posts(summary), *_from_evidence(evidence)]
+    reasons = tuple(Reason(text, round(weight, 2)) for text, weight in found)
     return replace(
         summary.event,
         confidence=round(from_log_odds(sum(reason.weight for reason in reasons)), 3),
@@ -59,11 +64,15 @@ def _from_posts(summary: Summary) -> Iterator[tuple[str, float]]:
     signs, texts = summary.signs, summary.event.texts
     if not texts:
         return
-    weighed = {name: sign * weight for name, sign, weight in zip(signs._fields, signs, WEIGHTS, strict=True)}
-    relevance, place = (f"{from_log_odds(odds):.0%}" for odds in (signs.relevance, signs.place))
-    one = f"The clearest report is {relevance} likely to be relevant, and its place {place} likely to be read rightly"
-    yield one, START + weighed["relevance"] + weighed["place"]
-    yield from ((words, weighed[name]) for name, words in _WORDS.items() if abs(weighed[name]) >= 0.005)
+    odds, (real, placed) = weighed(signs), chances_of(signs)
+    clearest = f"The clearest report is {from_log_odds(signs.relevance):.0%} likely to be relevant"
+    yield clearest, INCIDENT_START + odds["relevance"]
+    yield from ((words, odds[name]) for name, words in _WORDS.items() if abs(odds[name]) >= 0.005)
+    doubts = "".join(f"; {words}" for name, words in _DOUBTS.items() if odds[name] <= -0.005)
+    yield (
+        f"It is {placed:.0%} likely to lie within 50 km of this place{doubts}",
+        log(placed * (1 - real) / (1 - real * placed)),
+    )
 
 
 def _from_evidence(evidence: Sequence[Evidence]) -> Iterator[tuple[str, float]]:

@@ -18,8 +18,8 @@ LONGEST_SILENCE = 14  # times the quiet that ends an event, in which follow-ups 
 
 _NEVER = -100.0
 # How the places stand to each other.
-_NEAR, _HELD, _NAMESAKE, _NEXT_PLACE, _UNPLACED, _ELSEWHERE = 0.0, 1.2, -0.8, -1.6, -2.3, -5.5
-_SURELY_ELSEWHERE, _BEYOND_REACH, _ON_THE_PIN, _IN_A_DISASTER = -7.5, -2.0, 5.0, 3.0
+_NEAR, _HELD, _NAMESAKE, _NEXT_PLACE, _UNPLACED, _ELSEWHERE = 0.7, 1.2, -0.8, -1.6, -2.3, -5.5
+_SURELY_ELSEWHERE, _BEYOND_REACH, _ON_THE_PIN, _IN_A_DISASTER = -7.5, -3.5, 5.0, 3.0
 _PER_DISTANCE, _PER_WIDTH = -0.45, -0.45  # for each step of a logarithm, as are the next
 _PER_GAP, _PER_GAP_IF_FRESH, _PER_GAP_IF_FOLLOW_UP = -1.3, -1.8, -0.9
 _AFTER_A_LULL = -3.0

@@ -39,7 +39,7 @@ LINK = np.dtype(
 _SEARCH_LASTS = HOUR
 _TELLING_TOLL = 5  # two incidents of one day and country seldom share a toll as high as this
 #: In log-odds. A post that wrongly opens an event costs more than one that wrongly joins one.
-_JOINS, _BRIDGES = -1.0, 1.5
+_JOINS, _BRIDGES = -1.0, 1.0
 
 
 @inlined
@@ -50,7 +50,8 @@ def _merge(events: Array, row: int, other: int, link: Array) -> int:
         row, other = other, row
     kept, gone = events[row], events[other]
     kept["first"], kept["last"] = min(kept["first"], gone["first"]), max(kept["last"], gone["last"])
-    if kept["spot"]["km"] > max(WIDE_KM, gone["spot"]["km"]):
+    is_outvoted = gone["lead"] > kept["lead"] and gone["spot"]["km"] <= WIDE_KM and not kept["pinned"]
+    if is_outvoted or kept["spot"]["km"] > max(WIDE_KM, gone["spot"]["km"]):
         kept["spot"], kept["lead"] = gone["spot"], gone["lead"]
     kept["texts"] += gone["texts"]
     gone["into"], link["absorbs"] = kept["serial"], gone["id"]
@@ -142,7 +143,8 @@ def _is_talk(event: Array, link: Array, spots: Array, wording: Array, votes: int
     if not first["key"]:
         return votes >= 2
     if _is_borne_out(spots, scale):
-        return tagged and votes >= 2 + second["is_country"]
+        abroad = link["explicit"] and first["country"] != event["spot"]["country"]
+        return tagged and votes >= 2 + second["is_country"] and not abroad
     return votes >= 2 and bool(tagged or not link["explicit"] or 0 < link["deaths"] == event["deaths"])
 
 

@@ -7,7 +7,6 @@ from slipwatch.model.events.spots import WIDE_KM, meets
 from slipwatch.model.records import DAY
 
 _RECALLED_FOR, _SMALL_LAND_KM, _RECALLED_KM = 120 * DAY, 200, 440
-_MUCH_REPORTED = 5  # independent texts
 
 
 @inlined
@@ -43,11 +42,9 @@ def times_recalled(memory: Memory, time: int, spot: Array, scale: Scale) -> int:
 
 @inlined
 def is_overshadowed(memory: Memory, time: int, spot: Array, scale: Scale) -> bool:
-    """Whether a much-reported event lay near this place lately, or any lies in it now and the place is wide."""
+    """Whether an event lay near this place lately, or in it. The more it was reported, the longer its shadow."""
     for event in memory.events[: memory.counts[0]]:
-        quiets = abs(time - event["last"]) / scale.quiet
-        is_large = event["texts"] >= _MUCH_REPORTED and quiets < LONGEST_SILENCE
-        if (is_large or (quiets < 1 and spot["km"] > 2 * WIDE_KM)) and not event["into"]:
+        if abs(time - event["last"]) < min(event["texts"], LONGEST_SILENCE) * scale.quiet and not event["into"]:
             is_inside = event["spot"]["km"] <= max(WIDE_KM, spot["km"])
             if is_inside and meets(event["spot"], spot, 2 * scale.reach_km):
                 return True

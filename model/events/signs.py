@@ -1,4 +1,8 @@
-"""The chance that an event is a real, new incident at its place, from what its posts show: a logistic regression."""
+"""The chance that an event is right, from what its posts show.
+
+One logistic regression says whether it is a real, new incident, and another whether that lies at its place. The chances
+are multiplied, so that no number of witnesses makes up for a place that is a guess.
+"""
 
 import math
 from typing import NamedTuple
@@ -17,6 +21,8 @@ class Signs(NamedTuple):
     fresh: float = 0
     road: float = 0
     toll: float = 0
+    unheard: float = 0  # the logarithm of how many more posts so high a toll would bring in a day
+    trickle: float = 0  # the logarithm of the half days that half of its posts took to come
     aftermath: float = 0
     looking_back: float = 0  # a share of its posts, as is the next
     denied: float = 0
@@ -27,30 +33,36 @@ class Signs(NamedTuple):
     trusted: float = 0
 
 
+#: The signs that tell of the place; the others tell of the incident.
+OF_PLACE = ("place", "disagreement", "vague", "borrowed")
 #: In log-odds. `python -m benchmarks.confidence` fits them, apart from the last four.
-START = -4.32
+INCIDENT_START, PLACE_START = -3.33, -0.62
 WEIGHTS = Signs(
-    witnesses=0.38,
-    relevance=0.93,
-    place=0.55,
-    disagreement=-1.12,
-    vague=-0.68,
-    explicit=1.53,
-    fresh=0.25,
-    road=0.47,
-    toll=0.52,
-    aftermath=-0.57,
-    looking_back=-2.08,
-    recalled=-0.22,
+    witnesses=0.78,
+    relevance=1.28,
+    place=0.85,
+    disagreement=-1.10,
+    vague=-0.92,
+    explicit=1.46,
+    fresh=0.69,
+    road=1.00,
+    toll=0.71,
+    unheard=-2.20,
+    trickle=-0.38,
+    aftermath=-0.69,
+    looking_back=-2.13,
+    recalled=-0.64,
     borrowed=-2.50,
-    overshadowed=-0.53,
+    overshadowed=-0.57,
     unnamed=-1.5,
     denied=-4.0,
     answered=1.5,
     trusted=2.0,
 )
-_LISTED_FROM = 0.3
-_CLEAR_RELEVANCE, _CLEAR_PLACE = 0.75, 0.5
+_LISTED_FROM, _CLEAR_FROM = 0.4, 0.1
+_CLEAR_RELEVANCE, _CLEAR_PLACE = 0.7, 0.65
+#: These hide no clear report: each is also true of the first word of a real disaster, or of a second slide in a storm.
+_NO_BAR = ("unheard", "overshadowed", "aftermath")
 _SUREST = 0.97
 
 
@@ -64,13 +76,21 @@ def from_log_odds(odds: float) -> float:
     return 1 / (1 + math.exp(-odds))
 
 
-def chance_of(signs: Signs) -> float:
-    return from_log_odds(START + sum(sign * weight for sign, weight in zip(signs, WEIGHTS, strict=True)))
+def weighed(signs: Signs) -> dict[str, float]:
+    """The log-odds that each sign adds."""
+    return {name: sign * weight for name, sign, weight in zip(signs._fields, signs, WEIGHTS, strict=True)}
+
+
+def chances_of(signs: Signs) -> tuple[float, float]:
+    """That it is a real, new incident; and, if so, that it lies at its place."""
+    odds = weighed(signs)
+    of_place = sum(odds.pop(name) for name in OF_PLACE)
+    return from_log_odds(INCIDENT_START + sum(odds.values())), from_log_odds(PLACE_START + of_place)
 
 
 def is_likely(signs: Signs) -> bool:
     """Whether it is more than a lead: by its chance, or by one clear report that nothing speaks against."""
     tells = signs.explicit or signs.fresh or signs.road
     is_sure = signs.relevance >= log_odds(_CLEAR_RELEVANCE) and signs.place >= log_odds(_CLEAR_PLACE)
-    against = any(sign > 0 > weight for sign, weight in zip(signs, WEIGHTS, strict=True))
-    return bool(tells and is_sure and not against) or chance_of(signs) >= _LISTED_FROM
+    against = any(odds < 0 for name, odds in weighed(signs).items() if name not in _NO_BAR)
+    return math.prod(chances_of(signs)) >= (_CLEAR_FROM if tells and is_sure and not against else _LISTED_FROM)

@@ -26,7 +26,9 @@ _FLAGS = ("closure", "revised", "named", "explicit", "fresh", "overshadowed", "f
 _NAMES = ("key", "name", "kind", "country", "region", "district")
 _RANKED = {"role": ROLES, "precision": PRECISIONS, "category": CATEGORIES, "trigger": TRIGGERS}
 _MOST_SOURCES = 5  # posts named for one fact
-_LEAD_TIME = DAY
+_LEAD_TIME, _NEWS_CYCLE = DAY, DAY / 2
+#: A deadly incident that is really new brings at least one post for so many deaths.
+_DEATHS_TO_A_POST = 10
 #: Rows stored before places had a chance, and wordings had `explicit`, counted alone if firm and else in threes.
 _UNRATED_WITNESSES, _UNRATED_CHANCE = 3, 0.8
 
@@ -161,6 +163,9 @@ def _signs(columns: Columns, own: Array, texts: Array, site: Site, event: Event)
         return float(columns[flag][texts].any())
 
     early = texts[columns["time"][texts] - event.start <= DAY]  # talk that trickles in for weeks proves nothing
+    delays = columns["time"][own] - event.start
+    first_day = own[delays <= DAY]
+    deaths = next((quote.count or 0 for quote in event.quotes if quote.what == "deaths"), 0)
     writers, roles = columns["account"][early], columns["role"][_originals(columns, own)]
     # One account is one witness however much it writes. Where the author is not known, each text is one.
     witnesses = _distinct(writers[writers != 0]) + int(np.count_nonzero(writers == 0))
@@ -176,6 +181,10 @@ def _signs(columns: Columns, own: Array, texts: Array, site: Site, event: Event)
         fresh=float(columns["fresh"][texts[0]]),
         road=float(bool(event.road) or has("closure")),
         toll=float(any(quote.count for quote in event.quotes)),
+        unheard=float(
+            np.log(max(min(columns["deaths"][first_day].max(), deaths) / _DEATHS_TO_A_POST / len(first_day), 1))
+        ),
+        trickle=float(np.log(max(delays[(len(own) - 1) // 2] / _NEWS_CYCLE, 1))),
         aftermath=float(not np.any(columns["role"][texts] == REPORT)),
         looking_back=float(np.mean((roles == RETROSPECTIVE) | (roles == OLD_COPY))),
         denied=float(np.mean(roles == DENIAL)),

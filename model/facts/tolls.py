@@ -9,13 +9,16 @@ from slipwatch.model.facts.vocabulary import (
     HAPPENED,
     HAZARD,
     INJURED,
+    JOINS,
     LABEL,
     LEADS,
     MISSING,
     MONTH,
+    NEAR,
     PERSON,
     REPLACED,
     RIVAL,
+    SOME,
     STOP,
     UNIT,
 )
@@ -86,9 +89,28 @@ def _is_own(tokens: Array, at: int) -> bool:
     """Whether the topic's hazard, and not another disaster that the post names, did the harm counted at `at`."""
     if _nearest(tokens, at, RIVAL) < 0:
         return True
-    nearest = _nearest(tokens, _nearest(tokens, at, _HARM), HAZARD | RIVAL)
+    harm = _nearest(tokens, at, _HARM)
+    nearest = _nearest(tokens, harm, HAZARD | RIVAL)
+    for near in range(max(at, harm) + 2, min(max(at, harm) + 6, len(tokens))):  # "the storm killed two in a slide"
+        nearest = (
+            near
+            if cues_at(tokens, near) & HAZARD
+            and cues_at(tokens, near - 1 - (cues_at(tokens, near - 1) & SOME != 0)) & NEAR
+            else nearest
+        )
     shared = _is_listed_with_rival(tokens, nearest, -1) or _is_listed_with_rival(tokens, nearest, 1)
+    for near in range(harm, nearest):  # "5 dead in the quake zone; landslides reported"
+        shared |= cues_at(tokens, near) & STOP != 0 and not cues_at(tokens, nearest - 1) & (NEAR | CAUSES | SOME)
     return bool(cues_at(tokens, nearest) & HAZARD and not shared)
+
+
+@inlined
+def _persons(tokens: Array, at: int) -> int:
+    """How many are named from the person at `at` on: two in "a mother and her son"."""
+    other = cues_at(tokens, at + 2) | cues_at(tokens, at + 3)
+    # In "kills a boy and a man is missing", the second has a fate of his own.
+    has_own_fate = _led_by(tokens, at, 3) and (other | cues_at(tokens, at + 4) | cues_at(tokens, at + 5)) & _HARM
+    return 1 + bool(cues_at(tokens, at + 1) & JOINS and other & PERSON and not has_own_fate)
 
 
 @inlined
@@ -113,4 +135,4 @@ def read_tolls(tokens: Array, facts: Array) -> None:
                 counts = _counts_people(tokens, at) and not replaced
             harm = _harm_counted(tokens, at, 3 if persons else _LOOK_BACK) if counts else 0
             if harm and _is_own(tokens, at):
-                _note(harm, 1 if persons else number_at(tokens, at), facts)
+                _note(harm, _persons(tokens, at) if persons else number_at(tokens, at), facts)

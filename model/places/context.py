@@ -37,6 +37,7 @@ STREET = 1 << 11  # a street is named after it
 MEASURED = 1 << 12  # a distance may come before it
 LABEL = 1 << 13  # it stands apart from the sentence, as a hashtag, before a first colon or after a last dash
 CLOSES = 1 << 14  # it stands alone after a comma, as the last parts of an address do
+STRUCK = 1 << 15  # the hazard is said to be in or near it
 
 
 class Style(NamedTuple):
@@ -75,7 +76,9 @@ def opens_sentence(word: Array) -> bool:
 
 @inlined
 def _extends_name(word: Array, term: Array) -> bool:
-    return bool(word["shape"] == CAPITALISED and term["role"] == cues.NO_ROLE and term["odds"] <= 0)
+    """A headline gives capitals to the commonest words too: "Slides in Peru After Storms"."""
+    is_word = term["role"] == cues.NO_ROLE and term["odds"] <= 0 and term["english"] < 5.8 * TENTHS
+    return bool(word["shape"] == CAPITALISED and is_word)
 
 
 @inlined
@@ -120,6 +123,9 @@ def read_before(words: Array, first: int, terms: Array, style: Style) -> tuple[f
         return 0.0, 0
     head = terms[words[first - 2]["term"]]["role"] if first > 1 else cues.NO_ROLE
     marks = SCENE if role in cues.SCENES or (role in (cues.COMPASS, cues.OF) and head in cues.SCENES) else 0
+    if role == cues.ARTICLE and head in cues.SCENES:  # "in the Philippines", but also "in the Valley"
+        return 0.0, SCENE | STRUCK * (first > 2 and terms[words[first - 3]["term"]]["role"] == cues.HAZARD)
+    marks |= STRUCK * (role in cues.SCENES and head == cues.HAZARD and touches(before))
     if role == cues.OF and head == cues.INSTITUTION:  # the "Times of India"
         return cues.AFTER[head], 0
     if role == cues.OF and cues.HEADS_OF[head]:

@@ -15,7 +15,7 @@ class Cue(NamedTuple):
 
 (NO_ROLE, IN, IN_ABROAD, IN_AFTER, OF, TOWARDS, PARTICLE, COMPASS, DIVISION, SETTLEMENT, BLAZE, HAZARD) = range(12)
 (LOCAL, FEATURE, FEATURE_BEFORE, STREET, STREET_BEFORE, TITLE, STORM, AGENCY, INSTITUTION, MASTHEAD) = range(12, 22)
-(ADJECTIVE, PERSONAL, DOES, DATE, UNIT, WEATHER_TAG, ROUTE, HIGHWAY, NEAR, PREFIX) = range(22, 32)
+(ADJECTIVE, PERSONAL, DOES, DATE, UNIT, WEATHER_TAG, ROUTE, HIGHWAY, NEAR, ARTICLE, PREFIX) = range(22, 33)
 #: Roles of the words after which a name is the scene.
 SCENES = (IN, NEAR, IN_ABROAD)
 
@@ -125,6 +125,7 @@ _CUES = {
     ),
     UNIT: Cue(0, 0, "km kms kilometers kilometres kilometer kilómetros quilômetros chilometri mile miles"),
     WEATHER_TAG: Cue(0, 6.0, "wx"),
+    ARTICLE: Cue(0, 0, "the"),
     ROUTE: Cue(0, 0, "route rte rt sr interstate"),
     HIGHWAY: Cue(0, 0.7, "highway highways hwy expressway freeway"),
 }

@@ -182,7 +182,8 @@ def _phrase_odds(words: Array, first: int, last: int, terms: Array, style: Style
     if word["shape"] != CAPITALISED or word["tag"] != PLAIN or first == last:
         return 0.0
     if end["shape"] == LOWER:
-        return -2.0 * (terms[end["term"]]["ordinary"] > 2 * TENTHS and terms[end["term"]]["role"] != cues.DIVISION)
+        term = terms[end["term"]]
+        return -2.0 if term["ordinary"] > 2 * TENTHS and term["role"] != cues.DIVISION else 0.0
     return 2.0 * style.sentence_case
 
 
@@ -247,7 +248,7 @@ def _cannot_start_name(word: Array, after: Array, terms: Array) -> bool:
 def _code(word: Array, terms: Array, buckets: Array) -> int:
     """The term of the abbreviation that a word spells, or 0."""
     code = _look_up(word["key"] ^ CODE, terms, buckets)
-    return code * (terms[code]["readings"] > 0)
+    return code if terms[code]["readings"] else 0
 
 
 @inlined

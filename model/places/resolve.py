@@ -120,7 +120,7 @@ def _ratio(site: Array, other: Array, bond: int, weights: Weights) -> float:
         if excluded and other["kind"] >= REGION:
             return float(0.03 * regional)
         apart = _km(site, other) / max(site["radius_km"], other["radius_km"])
-        return float(regional * (1 + weights.next_door / (1 + apart**2)))
+        return float(regional * (weights.nearby / 2 + weights.next_door / (1 + apart**2)))
     ratio = regional if relation == _SAME_REGION else national if relation == _SAME_NATION else weights.unrelated
     in_city = bond == 2 and site["kind"] == other["kind"] == TOWN and site["radius_km"] + 3 < other["radius_km"]
     if excluded or in_city or (bond == -2 and other["kind"] < site["kind"]):
@@ -234,6 +234,11 @@ def _decide(mention: Array, choice: Array, in_address: bool, candidates: Array, 
         unlisted += candidate["prior"] * candidate["loose_ratio"] * choice["unlisted"]
         if candidate["prior"] * candidate["ratio"] > candidates[best]["prior"] * candidates[best]["ratio"]:
             best = at
+    region, bar = candidates[best]["place"], weights.seat * candidates[best]["prior"] * candidates[best]["ratio"]
+    for at in range(choice["start"], choice["stop"]):
+        site, weight = candidates[at]["site"], candidates[at]["prior"] * candidates[at]["ratio"]
+        if site["kind"] == TOWN and site["region"] == region and weight > bar:
+            best, bar = at, weight
     for at in range(choice["start"], choice["stop"]):
         candidate = candidates[at]
         own_total += candidate["own_share"] * candidate["ratio"]
@@ -270,12 +275,14 @@ def _vote(mention: Array, choice: Array, world: World, now: int) -> None:
 @inlined
 def _setting(mentions: Array, kept: Array, start: int, stop: int) -> int:
     """A story is set at the first sure place that something is "in", or else at its first sure one. A place
-    that the post's others bear out goes before both."""
+    that the post's others bear out, or that the hazard is in, goes before both."""
     setting, best = start, -1.0
     for at in range(start, stop):
         marks = mentions[kept[at]["mention"]]["marks"]
         merit = 1 if marks & (LABEL | context.LONGER | context.STREET) else 3 if marks & SCENE else 2
-        merit = (merit + 2 * (kept[at]["support"] > 2)) * (not marks & (DATELINE | BESIDE_TEXT))
+        merit = (merit + 2 * (kept[at]["support"] > 2) + 2 * (marks & context.STRUCK > 0)) * (
+            not marks & (DATELINE | BESIDE_TEXT)
+        )
         if merit * (kept[at]["chance"] > 0.6) > best:
             setting, best = at, merit * (kept[at]["chance"] > 0.6)
     return setting if best > 0 else -1
@@ -307,6 +314,7 @@ def _rank(mentions: Array, kept: Array, start: int, stop: int, sites: Array, wei
         rank += (
             weights.agreed * agreed - weights.disputed * disputed * (1 - agreed) + weights.scene * (marks & SCENE > 0)
         )
+        rank += weights.struck * (marks & context.STRUCK > 0)
         rank -= weights.label * (marks & LABEL > 0) + weights.measured * (marks & context.MEASURED > 0)
         rank -= weights.populous * np.log(kept[at]["people"]) + weights.holds * holds
         rank -= weights.longer * (marks & context.LONGER > 0) + weights.street * (marks & context.STREET > 0)

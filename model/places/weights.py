@@ -11,7 +11,7 @@ class Weights(NamedTuple):
     #: For North America, in a post with words of its own.
     american: float = 20.0
     #: The power of the ratio of landslides reported round the place to those expected, where the topic is landslides.
-    prone: float = 0.4
+    prone: float = 0.5
     #: For a place on a highway that the post names; and the log-odds more that it is meant at all.
     on_route: float = 25.0
     routed: float = 1.5
@@ -36,18 +36,20 @@ class Weights(NamedTuple):
     same_nation: float = 0.5
     same_region: float = 0.3
     nearby: float = 4.0
-    next_door: float = 7.0
+    next_door: float = 2.5
     #: The likelihood ratio of an unrelated place; of a division that does not hold this one; and of such a one that
     #: follows it, as in "Paris, Texas".
     unrelated: float = 0.6
     outside: float = 0.08
     contradicted: float = 0.01
     #: The factor for a division that follows the name and holds it.
-    qualified: float = 80.0
+    qualified: float = 50.0
     #: The ratio for an unlisted namesake, where a division is named.
     unlisted_within: float = 3.0
     #: The share of the log-ratio of all this evidence that speaks for a place being meant at all.
     support: float = 0.5
+    #: A town is taken before the region of its name if it has this share of the region's weight.
+    seat: float = 0.5
     #: Log-odds more for both names of an address that fits.
     borne_out: float = 1.5
 
@@ -55,6 +57,7 @@ class Weights(NamedTuple):
     sure: float = 12.0
     populous: float = 0.15
     scene: float = 0.7
+    struck: float = 0.5
     agreed: float = 1.0
     disputed: float = 2.5
     holds: float = 2.5

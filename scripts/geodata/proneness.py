@@ -1,6 +1,7 @@
 """How many landslides are reported round each place, for the number of people who live there."""
 
 import csv
+from collections import defaultdict
 from pathlib import Path
 
 import numpy as np
@@ -24,7 +25,8 @@ _RELIEFS = (50, 100, 200, 400, 800, 1600)
 def add_proneness(atlas: Atlas, terrain: Terrain, catalogue: Path, scored: set[str]) -> None:
     """Learns from the rows of NASA's catalogue that have an even id, are of other years and are not `scored`.
 
-    A place starts with the rate of all land as steep as its own, which the reports round it then correct.
+    A place starts with the rate of all land as steep as its own, which the reports round it then correct. A
+    division has the mean of its towns.
     """
     with catalogue.open(encoding="utf8", newline="") as file:
         rows = [
@@ -49,7 +51,14 @@ def add_proneness(atlas: Atlas, terrain: Terrain, catalogue: Path, scored: set[s
     ]
     at = positions(places)
     for place, rate, local in zip(places, rates[steepness(at)], ratio[_cells(at)], strict=True):
-        place.proneness = float(np.log(local * (rate if place.kind != REGION else 1)))
+        place.proneness = float(np.log(local * rate))
+    members = defaultdict(list)
+    for town in atlas.towns:
+        for division in filter(None, (town.district, town.region)):
+            members[division].append(town)
+    for division, own in members.items():
+        rate = np.average(np.exp([town.proneness for town in own]), weights=[town.people for town in own])
+        division.proneness = float(np.log(rate))
 
 
 def _cells(at: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -36,6 +36,7 @@ def with_spellings(names: pa.Table) -> pa.Table:
     >>> with_spellings(pa.table({"text": ["Fort Myers"], "people": [80_000]}))["text"].to_pylist()
     ['Fort Myers', 'Ft Myers', 'FortMyers', 'FtMyers']
     """
+    names = names.filter(pc.match_substring_regex(names["text"], r"\pL"))  # a ward's number would match every count
     text = whole(names["text"])
     forms = [_rewritten(names, flat(pc.starts_with(text, long)), f"^{long}", short) for long, short in _SHORT.items()]
     some = names.filter(pc.match_substring_regex(text, "|".join(pattern for pattern, _ in _REWRITES)))

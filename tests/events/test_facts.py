@@ -63,6 +63,11 @@ def read(*texts, time=WEDNESDAY, lon=0, topic=TOPIC):
         ("土砂崩れで2人が死亡", (2, 0, 0)),
         ("भूस्खलन में 5 लोगों की मौत", (5, 0, 0)),
         ("पहिरोमा परी ४ जनाको मृत्यु", (4, 0, 0)),
+        ("Mother and her son killed as a slope gives way", (2, 0, 0)),
+        ("Landslide kills farmer and daughter", (2, 0, 0)),
+        ("Landslide kills a boy and a man is missing", (1, 1, 0)),
+        ("The cyclone killed two in a landslide and sank a ferry", (2, 0, 0)),
+        ("Twelve dead in the capital; landslides are also reported #earthquake", (0, 0, 0)),
         ("مصرع 7 أشخاص في انهيار أرضي", (7, 0, 0)),
     ],
 )

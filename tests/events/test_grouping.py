@@ -333,3 +333,26 @@ def test_each_counted_post_is_in_one_event_at_most_which_starts_with_its_first(d
         assert own[0]["role"] in ("report", "follow-up") and event.name in {row["place"] for row in own}
         seen += [row["id"] for row in own]
     assert len(seen) == len(set(seen))
+
+
+def test_witnesses_do_not_make_up_for_a_guessed_place():
+    wordings = ("closes the road in", "buries two cars in", "hits a school in", "damages the water works in")
+    [sure], [guess] = (
+        events(*(post(n, f"Mudslide {words} {town}") for n, words in enumerate(wordings)))
+        for town in ("Pokhara", "Greenville")
+    )
+    assert guess.texts == sure.texts == 4
+    assert guess.confidence < 0.8 < sure.confidence
+
+
+def test_a_high_toll_that_nobody_repeats_is_doubted():
+    [few], [many] = (events(post(0, f"Landslide kills {toll} in Pokhara, Nepal")) for toll in (3, 30))
+    assert many.confidence < few.confidence
+    assert any("toll would bring more posts" in reason.text for reason in many.reasons)
+    assert events(post(0, "Landslide kills 400 in Nepal")) == []
+
+
+def test_a_tag_of_a_large_event_does_not_take_a_clear_report_from_abroad():
+    large = [post(n / 10, f"Landslide buries house {n} of ward {n + 40} in Pokhara #roundup") for n in range(40)]
+    abroad = post(5, "Landslide blocks the highway at Salerno, Campania #roundup")
+    assert [name for name, _ in sizes(events(*large, abroad))] == ["Pokhara", "Salerno"]

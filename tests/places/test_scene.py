@@ -37,6 +37,8 @@ def km_from(place, lat, lon):
         ("Landslide hits Taplejung - Boston Globe", "Taplejung", "Koshi"),
         ("Trabzon'un Maçka ilçesinde heyelan", "Maçka", "Trabzon"),
         ("Hillside gives way in Oaxaca #chicago", "Oaxaca", "Oaxaca"),
+        ("Landslides in Bhutan After Storms, two hurt #Denver #CO", "Bhutan", ""),
+        ("Taipei, Taiwan on alert as the storm sets off landslides in the Philippines", "Philippines", ""),
     ],
 )
 def test_the_names_of_a_post_settle_each_other(gazetteer, text, name, region):
