@@ -234,9 +234,9 @@ def _decide(mention: Array, choice: Array, in_address: bool, candidates: Array, 
         unlisted += candidate["prior"] * candidate["loose_ratio"] * choice["unlisted"]
         if candidate["prior"] * candidate["ratio"] > candidates[best]["prior"] * candidates[best]["ratio"]:
             best = at
-    region, bar = candidates[best]["place"], weights.seat * candidates[best]["prior"] * candidates[best]["ratio"]
+    region, bar = candidates[best]["place"], weights.seat * candidates[best]["own_share"] * candidates[best]["ratio"]
     for at in range(choice["start"], choice["stop"]):
-        site, weight = candidates[at]["site"], candidates[at]["prior"] * candidates[at]["ratio"]
+        site, weight = candidates[at]["site"], candidates[at]["own_share"] * candidates[at]["ratio"]
         if site["kind"] == TOWN and site["region"] == region and weight > bar:
             best, bar = at, weight
     for at in range(choice["start"], choice["stop"]):

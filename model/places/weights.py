@@ -48,7 +48,7 @@ class Weights(NamedTuple):
     unlisted_within: float = 3.0
     #: The share of the log-ratio of all this evidence that speaks for a place being meant at all.
     support: float = 0.5
-    #: A town is taken before the region of its name if it has this share of the region's weight.
+    #: A town is taken before the region of its name if it has this share of its weight, memory aside.
     seat: float = 0.5
     #: Log-odds more for both names of an address that fits.
     borne_out: float = 1.5

@@ -339,7 +339,7 @@ def test_witnesses_do_not_make_up_for_a_guessed_place():
     wordings = ("closes the road in", "buries two cars in", "hits a school in", "damages the water works in")
     [sure], [guess] = (
         events(*(post(n, f"Mudslide {words} {town}") for n, words in enumerate(wordings)))
-        for town in ("Pokhara", "Greenville")
+        for town in ("Pokhara", "Charleston")
     )
     assert guess.texts == sure.texts == 4
     assert guess.confidence < 0.8 < sure.confidence
