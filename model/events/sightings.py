@@ -66,8 +66,9 @@ def read_sightings(key: str, posts: pa.Table, rows: Array, topic: Topic) -> Sigh
     post, is_part = claims["post"], np.bincount(claims["post"], minlength=len(rows))[claims["post"]] > 1
     wordings = read_wordings(clean, rows, topic)
     _drop_names_of_areas(wordings["words"], places, at, topic)
-    # In a round-up, the next place belongs to another incident.
-    at = np.stack([at[post, claims["place"]], np.where(is_part, -1, at[post, 1])], axis=1)
+    # In a round-up, or beside another disaster, the next place belongs to another incident.
+    further = claims["place"] > 0
+    at = np.stack([at[post, claims["place"]], np.where(is_part | further, -1, at[post, 1])], axis=1)
     spots = np.append(spots_of(places), np.zeros(1, SPOT))[at]
     own = pa.array(at[:, 0], mask=at[:, 0] < 0)
     wordings, stories = wordings.take(post), _stories(posts, rows)[post]
@@ -79,8 +80,7 @@ def read_sightings(key: str, posts: pa.Table, rows: Array, topic: Topic) -> Sigh
         "named": pa.array(flat(pc.fill_null(posts["hazard"], 1))[rows[post]] >= _NAMES_THE_HAZARD),
         "story": or_null(stories),
     }
-    # A post's further places are doubted for being far from its first, which in a round-up they should be.
-    further = is_part & (claims["place"] > 0)
+    # A post's further places are doubted for being far from its first, which here they should be.
     spots["chance"][further, 0] = np.maximum(spots["chance"][further, 0], _LISTED_PLACE)
     columns["chance"] = pc.if_else(further, pc.max_element_wise(columns["chance"], _LISTED_PLACE), columns["chance"])
     # The same words from another position, or about another incident of a round-up, are no copy.

@@ -8,7 +8,7 @@ import pyarrow as pa
 from slipwatch.model.compiled import Array, Ragged, frozen, inlined, lean_kernel, utf8, wide
 from slipwatch.model.facts import vocabulary as cue
 from slipwatch.model.facts.dates import read_date
-from slipwatch.model.facts.tokens import Room, cues_at, number_at, split
+from slipwatch.model.facts.tokens import Room, cues_at, nearest_with, number_at, split
 from slipwatch.model.facts.tolls import TOLLS, read_tolls
 from slipwatch.model.facts.vocabulary import Vocabulary
 from slipwatch.model.reading import phrases
@@ -160,6 +160,17 @@ def _read_round_up(tokens: Array, today: Array, candidates: Array, claims: Array
     return True
 
 
+@inlined
+def _place_of_own_hazard(tokens: Array, candidates: Array) -> int:
+    """The post's first place, unless that is another disaster's: "a blast in Boston, and now a quake in Iran"."""
+    place, first_is_taken = 0, False
+    for candidate in candidates:
+        named = cues_at(tokens, nearest_with(tokens, wide(candidate["token"]) - 1, cue.HAZARD | cue.RIVAL))
+        first_is_taken |= candidate["place"] == 0 and named & cue.RIVAL != 0
+        place = place or wide(candidate["place"]) * (named & cue.HAZARD != 0 and candidate["far"] != 0)
+    return place if first_is_taken else 0
+
+
 @lean_kernel
 def _read(
     texts: Ragged,
@@ -185,6 +196,8 @@ def _read(
             _sort_by_token(own, candidates[-1:])
             if _cut_clauses(tokens, own) and _read_round_up(tokens, calendar[post], own, claims[filled:]):
                 parts = len(own)
+            else:
+                claim["place"] = _place_of_own_hazard(tokens, own)
         filled += parts
     return filled
 

@@ -131,3 +131,13 @@ def split(text: Array, vocabulary: Vocabulary, room: Room) -> int:
         token["start"], token["size"] = at, end - at
         count, at = count + (not is_read), end + (spelt[end] == SPACE)
     return count
+
+
+@inlined
+def nearest_with(tokens: Array, at: int, cues: int) -> int:
+    """The token with one of these cues that is nearest to `at`, the earlier of two; or -1."""
+    nearest = -1
+    for near in range(len(tokens)):
+        if tokens[near]["cues"] & cues and (nearest < 0 or abs(near - at) < abs(nearest - at)):
+            nearest = near
+    return nearest

@@ -1,7 +1,7 @@
 """Reads how many people an incident killed, injured or left missing, and leaves out the tolls of other disasters."""
 
 from slipwatch.model.compiled import Array, inlined
-from slipwatch.model.facts.tokens import MOST_PEOPLE, cues_at, number_at
+from slipwatch.model.facts.tokens import MOST_PEOPLE, cues_at, nearest_with, number_at
 from slipwatch.model.facts.vocabulary import (
     CAUSES,
     DEAD,
@@ -75,22 +75,12 @@ def _is_listed_with_rival(tokens: Array, at: int, step: int) -> bool:
 
 
 @inlined
-def _nearest(tokens: Array, at: int, cues: int) -> int:
-    """The token with one of these cues that is nearest to `at`, the earlier of two; or -1."""
-    nearest = -1
-    for near in range(len(tokens)):
-        if tokens[near]["cues"] & cues and (nearest < 0 or abs(near - at) < abs(nearest - at)):
-            nearest = near
-    return nearest
-
-
-@inlined
 def _is_own(tokens: Array, at: int) -> bool:
     """Whether the topic's hazard, and not another disaster that the post names, did the harm counted at `at`."""
-    if _nearest(tokens, at, RIVAL) < 0:
+    if nearest_with(tokens, at, RIVAL) < 0:
         return True
-    harm = _nearest(tokens, at, _HARM)
-    nearest = _nearest(tokens, harm, HAZARD | RIVAL)
+    harm = nearest_with(tokens, at, _HARM)
+    nearest = nearest_with(tokens, harm, HAZARD | RIVAL)
     for near in range(max(at, harm) + 2, min(max(at, harm) + 6, len(tokens))):  # "the storm killed two in a slide"
         nearest = (
             near

@@ -39,6 +39,7 @@ CHOICE = np.dtype(
         ("is_aside", "?"),
         ("is_seat", "?"),  # a town whose name is also its region's
         ("is_unlisted", "?"),
+        ("in_address", "?"),
     ],
     align=True,
 )
@@ -140,7 +141,7 @@ def _list_candidates(
     total = own_total = recalled = 0.0
     for row in range(first, first + mention["readings"]):
         place, people = readings[row]["place"], float(readings[row]["people"])
-        if people < readings[first]["people"] / 2e4:
+        if people < readings[first]["people"] / 2e4 and not choice["in_address"]:
             break
         site, candidate = sites[place], candidates[stop]
         candidate["people"] = people
@@ -225,7 +226,7 @@ def _is_repeat(mentions: Array, at: int, since: int) -> bool:
 
 
 @inlined
-def _decide(mention: Array, choice: Array, in_address: bool, candidates: Array, weights: Weights) -> None:
+def _decide(mention: Array, choice: Array, candidates: Array, weights: Weights) -> None:
     """Takes the likeliest reading. Its chance includes that of readings which are much the same place."""
     best, listed, unlisted, agreeing, own, own_total = wide(choice["start"]), 0.0, 0.0, 0.0, 0.0, 0.0
     for at in range(choice["start"], choice["stop"]):
@@ -247,7 +248,7 @@ def _decide(mention: Array, choice: Array, in_address: bool, candidates: Array, 
             agreeing += candidate["prior"] * candidate["ratio"]
             own += candidate["own_share"] * candidate["ratio"]
     doubt, support = choice["support"], max(-1.0, min(weights.support * float(np.log(listed)), 6.0))
-    support += weights.borne_out * (in_address and candidates[best]["ratio"] > 10 * weights.qualified)
+    support += weights.borne_out * (choice["in_address"] and candidates[best]["ratio"] > 10 * weights.qualified)
     odds = mention["odds"] / TENTHS + support + candidates[best]["recall"] + doubt
     choice["best"], choice["place"], choice["support"] = best, candidates[best]["place"], support
     choice["people"] = candidates[best]["people"]
@@ -373,6 +374,7 @@ def resolve(
             trace["reported"] = max(trace["reported"], reported[known]["until"])
             known += 1
         for at in range(start, stop):
+            choices[at]["in_address"] = (mentions[at]["marks"] | mentions[min(at + 1, stop - 1)]["marks"]) & QUALIFIES
             _list_candidates(mentions[at], choices[at], candidates, listed, world, now, weights)
             choices[at]["mention"], listed = at, wide(choices[at]["stop"])
         for at in range(listed if point["kind"] == POINT else 0):
@@ -387,8 +389,7 @@ def resolve(
                 ):
                     hint = mentions[other]["marks"] & (HINT | DATELINE | LABEL | BESIDE_TEXT) > 0 and bond != 2
                     _hear(choices[at], choices[other], bond, hint, candidates, weights)
-            in_address = (mentions[at]["marks"] | mentions[min(at + 1, stop - 1)]["marks"]) & QUALIFIES > 0
-            _decide(mentions[at], choices[at], in_address, candidates, weights)
+            _decide(mentions[at], choices[at], candidates, weights)
         ends[post + 1] = _keep(mentions[start:stop], choices[start:stop], sites, kept, wide(ends[post]), weights)
         if ends[post + 1] > ends[post] + 1:
             _rank(mentions, kept, wide(ends[post]), wide(ends[post + 1]), sites, weights)

@@ -356,3 +356,10 @@ def test_a_tag_of_a_large_event_does_not_take_a_clear_report_from_abroad():
     large = [post(n / 10, f"Landslide buries house {n} of ward {n + 40} in Pokhara #roundup") for n in range(40)]
     abroad = post(5, "Landslide blocks the highway at Salerno, Campania #roundup")
     assert [name for name, _ in sizes(events(*large, abroad))] == ["Pokhara", "Salerno"]
+
+
+def test_a_post_about_two_disasters_is_placed_by_the_topics_own():
+    text = "An explosion in Denver this morning, and now a landslide buries a village in Pokhara"
+    assert sizes(events(post(0, text))) == [("Pokhara", 1)]
+    text = "First the typhoon in Manila, then landslides: 4 killed by a landslide at Pokhara"
+    assert sizes(events(post(0, text))) == [("Pokhara", 1)]

@@ -44,6 +44,7 @@ def test_a_small_place_is_found(gazetteer, text, lat, lon):
         ("Slide on US 6 near Dillon", "Colorado"),
         ("Slide on I-15 near Dillon", "Montana"),
         ("Slide on US 12 near Randle", "Washington"),
+        ("Rockfall at Cairo, West Virginia", "West Virginia"),
         ("Washout in Douglas WY", "Wyoming"),
         ("Washout in Douglas Co, CO", "Colorado"),
     ],
