@@ -11,10 +11,12 @@ from typing import cast
 import pyarrow as pa
 
 from slipwatch.compiler import Kernel
+from slipwatch.files.memory import reuse_freed_memory
 from slipwatch.formats.topics import load_topic
 from slipwatch.model.detector import Detector, Settings
 from slipwatch.model.events.linking import link_posts
 from slipwatch.model.events.step import Grouping
+from slipwatch.model.features import dense
 from slipwatch.model.judge import Judge
 from slipwatch.model.records import LABELLED_POST, PLACE
 
@@ -35,15 +37,17 @@ def compiling_ahead() -> Iterator[None]:
 
 
 def rehearse() -> None:
-    """Takes one post through every step that needs no gazetteer."""
+    """Takes one post through every step that needs no gazetteer, and into the vector that retraining compares."""
     topic = load_topic("landslide")
     post = {"id": "1", "key": topic.name, "time": 0, "text": "A landslide has buried homes"}
     (batch,) = Detector(topic.name, Settings(topic), Judge.first(topic)).run(
         pa.Table.from_pylist([post], LABELLED_POST)
     )
     Grouping(topic).advance(batch.with_columns(places=pa.array([[]], pa.list_(PLACE))))
+    dense(batch.posts)
 
 
 if __name__ == "__main__":
-    gc.disable()  # it would walk numba's many lasting objects again and again
+    gc.set_threshold(100_000, 20, 20)  # as in the first process
+    reuse_freed_memory()
     rehearse()

@@ -20,7 +20,9 @@ def run(args: argparse.Namespace) -> None:
     print("Slipwatch demo. Every post here is invented, and so is every landslide.\n", flush=True)
 
     from slipwatch.cli.warm_up import compiling_ahead
+    from slipwatch.files.memory import reuse_freed_memory
 
+    reuse_freed_memory()
     with compiling_ahead():
         from slipwatch.cli.demo import run_demo
 
