@@ -9,6 +9,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
+from numba.cpython.unsafe.numbers import trailing_zeros
 
 from slipwatch.model.compiled import Array, Ragged, frozen, inlined, lean_kernel, utf8, wide
 from slipwatch.model.text import AT, SPACE, decode, is_ideograph, is_letter, mix, prepare_texts
@@ -21,6 +22,7 @@ _STOP, NUMBER, _EARLIER_YEAR = ord("."), ord("0"), ord("1")
 _MARK_AS_LETTER = "\u02ad"  # which spelling keeps, and no language uses
 _SHORT = 7  # bytes, with the spaces: so short a phrase may mean something else in another language
 _OPENING_BITS = 18
+_STARTS = 63  # looked at together: the bits of a positive integer
 _GOLDEN = -0x61C8864680B583EB
 SLOT = np.dtype([("check", "i4"), ("entry", "i4")])
 _ENTRY = np.dtype([("bits", "i4"), ("next", "i4"), ("language", "i4")])
@@ -119,22 +121,39 @@ def slot_of(slots: Array, key: int) -> tuple[int, int]:
 
 
 @inlined
+def _possible_starts(text: Array, first: int, stop: int, openings: Array) -> int:
+    """A bit for each byte from `first` on at which a phrase may start. It has no branch to mispredict."""
+    starts = 0
+    for start in range(first, stop):
+        opening = _opening(text, start)
+        starts |= (openings[np.uint64(opening >> 3)] >> (opening & 7) & 1) << start - first
+    return starts
+
+
+@inlined
+def _find_from(text: Array, start: int, size: int, slots: Array, matches: Array, count: int) -> int:
+    """Appends the phrases that start here to the first `count` of `matches`, and returns their new number."""
+    key = mix(mix(1, wide(text[np.uint64(start)])), wide(text[np.uint64(start + 1)]))
+    for at in range(start + 2, size):
+        key = mix(key, wide(text[np.uint64(at)]))
+        slot = slots[np.uint64(slot_of(slots, key)[0])]
+        if not slot["check"] or count == len(matches):
+            break
+        match = matches[np.uint64(count)]
+        match["start"], match["end"], match["entry"] = start, at + 1, slot["entry"]
+        count += slot["entry"] != 0
+    return count
+
+
+@inlined
 def find(text: Array, size: int, lexicon: Lexicon, matches: Array) -> int:
     """Fills `matches` with the phrases in a spelt text, by start and then by end, and returns their number."""
     count = 0
-    for start in range(size - 2):
-        opening = _opening(text, start)
-        if not lexicon.openings[np.uint64(opening >> 3)] >> (opening & 7) & 1:
-            continue
-        key = mix(mix(1, wide(text[start])), wide(text[start + 1]))
-        for at in range(start + 2, size):
-            key = mix(key, wide(text[np.uint64(at)]))
-            slot = lexicon.slots[np.uint64(slot_of(lexicon.slots, key)[0])]
-            if not slot["check"]:
-                break
-            if slot["entry"] and count < len(matches):
-                match, count = matches[count], count + 1
-                match["start"], match["end"], match["entry"] = start, at + 1, slot["entry"]
+    for first in range(0, size - 2, _STARTS):
+        starts = _possible_starts(text, first, min(first + _STARTS, size - 2), lexicon.openings)
+        while starts:
+            count = _find_from(text, first + trailing_zeros(starts), size, lexicon.slots, matches, count)
+            starts &= starts - 1
     return count
 
 
