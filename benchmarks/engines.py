@@ -2,9 +2,9 @@
 
     python -m benchmarks.engines firehose.jsonl [--only serial|window|throughput]
 
-The posts, 400,000 or more, need a `label`. They run as one key, with `--topic crisis --answers-from label`. The serial share and the window
-are in CPU time, from the steps and coders alone. Throughput is in wall time, of whole commands; Flink's is on a warm
-cluster.
+The posts, 400,000 or more, need a `label`. They run as one key, with `--topic crisis --answers-from label`. The serial
+share and the window are in CPU time, from the steps and coders alone. Throughput is in wall time, of whole commands;
+Flink's is on a warm cluster.
 """
 
 import argparse
