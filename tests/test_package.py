@@ -80,6 +80,7 @@ def run(*command, **options):
     return done.stdout
 
 
+@pytest.mark.deployment
 def test_it_runs_outside_the_checkout_from_a_wheel_and_from_a_git_url(jobs, tmp_path):
     source = tmp_path / "source"
     for package in FOLDERS:

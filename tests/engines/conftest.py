@@ -22,10 +22,11 @@ SMALL_JVM = ("-Xmx384m", "-XX:+UseSerialGC", "-XX:TieredStopAtLevel=1")
 
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
-    """Under `--dist loadgroup` they then run in one process, and share their servers."""
+    """The tests of Java's servers run in one process, and share them."""
     for item in items:
         if {"flink", "broker"} & set(getattr(item, "fixturenames", ())):
             item.add_marker(pytest.mark.xdist_group("java"))
+            item.add_marker(pytest.mark.deployment)
 
 
 @pytest.fixture(scope="session")
