@@ -14,6 +14,8 @@ from tests.dashboard.browsing import go, press, serving
 from tests.dashboard.posts import POSTS, TOKEN, write_posts
 from tests.servers import free_port, program, running
 
+pytestmark = pytest.mark.deployment
+
 NGINX = """
 daemon off; master_process off; pid {folder}/nginx.pid; error_log stderr;
 events {{}}

@@ -17,6 +17,8 @@ from slipwatch.files.storage import storage_for
 from slipwatch.workspace.store import Workspace
 from tests.jobs import RECORDS, exercise
 
+pytestmark = pytest.mark.deployment
+
 ROOT = Path(__file__).parents[2]
 IMAGE = "europe-docker.pkg.dev/tests/images/slipwatch:1"
 DATAFLOW = ("--runner=DataflowRunner", "--project=tests-project", "--region=europe-west1", "--no_auth")

@@ -14,6 +14,8 @@ from slipwatch.workspace.store import Workspace
 from tests.engines.streams import messages, streaming
 from tests.jobs import tomorrow
 
+pytestmark = pytest.mark.deployment
+
 RUNNER = ("--runner", "BundleBasedDirectRunner")
 
 

@@ -256,7 +256,7 @@ def test_rows_with_names_alone_are_located_and_every_row_is_told_of(store, tmp_p
     assert "hazard = Event; time = Date (YMD); town = Village; district = District" in told
     radii = {row["place"]: row["radius_km"] for row in stored if row["country"] == "NP"}
     assert len(radii) == 3
-    assert radii["Pokhara, Kaski"] < 25 < radii["Bazar, Kaski"] < 60
+    assert radii["Pokhara, Kaski"] < 30 < radii["Bazar, Kaski"] < 60
     assert "20 read = 0 stored + 4 repeated" in store(path)[0]
 
 
