@@ -41,6 +41,12 @@ class OrderedPool(Generic[_Result]):
         self._pool.shutdown(cancel_futures=True)
 
 
+def side_by_side(function: Callable[[Any], _Result], items: Iterable[Any]) -> list[_Result]:
+    """The function's result for each item, worked out on all cores."""
+    with ThreadPoolExecutor(_THREADS) as pool:
+        return list(pool.map(function, items))
+
+
 def _after(earlier: Future[_Result], stage: Callable[[_Result], _Result]) -> _Result:
     return stage(earlier.result())
 

@@ -9,6 +9,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from slipwatch.files.threads import side_by_side
 from slipwatch.model.compiled import flat, whole
 from slipwatch.model.events import Edit, Event, Ledger
 from slipwatch.model.events.amending import GroundTruth
@@ -141,10 +142,9 @@ class EventReader:
     def _read_blocks(self, manifest: Manifest) -> None:
         current = set(manifest.segments)
         known = {segment: read for segment, read in self._blocks.items() if read[1] <= current}
-        self._blocks = {
-            segment: known.get(segment) or _block(self.workspace, manifest, segment)
-            for segment in manifest.holding("events")
-        }
+        unread = [segment for segment in manifest.holding("events") if segment not in known]
+        known |= zip(unread, side_by_side(partial(_block, self.workspace, manifest), unread), strict=True)
+        self._blocks = {segment: known[segment] for segment in manifest.holding("events")}
 
     def _read_answers(self, manifest: Manifest) -> None:
         workspace, known = self.workspace, self._answer_sources
