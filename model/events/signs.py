@@ -36,20 +36,20 @@ class Signs(NamedTuple):
 #: The signs that tell of the place; the others tell of the incident.
 OF_PLACE = ("place", "disagreement", "vague", "borrowed")
 #: In log-odds. `python -m benchmarks.confidence` fits them, apart from the last four.
-INCIDENT_START, PLACE_START = -3.33, -0.62
+INCIDENT_START, PLACE_START = -3.34, -0.62
 WEIGHTS = Signs(
-    witnesses=0.78,
-    relevance=1.28,
+    witnesses=0.77,
+    relevance=1.29,
     place=0.85,
     disagreement=-1.10,
-    vague=-0.92,
-    explicit=1.46,
-    fresh=0.69,
-    road=1.00,
+    vague=-0.93,
+    explicit=1.48,
+    fresh=0.71,
+    road=0.98,
     toll=0.71,
-    unheard=-2.20,
+    unheard=-2.21,
     trickle=-0.38,
-    aftermath=-0.69,
+    aftermath=-0.70,
     looking_back=-2.13,
     recalled=-0.64,
     borrowed=-2.50,

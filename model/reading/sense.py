@@ -35,7 +35,7 @@ def hazard_chances(cues: Array) -> Array:
 def cue_margins(cues: Array) -> Array:
     """What the `CUES` say for the literal sense, in probits. Each further word of a kind adds less."""
     count = {name: cues[name].astype(np.float32) for name in ("scene", "happened", "fresh", "elsewhere")}
-    physical = count["scene"] + count["happened"] + cues["described"] + count["fresh"] * 2
+    physical = count["scene"] + count["happened"] + cues["described"] + count["fresh"]
     # Few warn of a figure of speech, deny one or look back on one.
     physical += 3 * ((cues["framed"] > 0) | (cues["denial"] > 0)) + 2 * (cues["retold"] > 0)
     only_loose = (cues["loose"] >= cues["mentions"]) & (cues["loose"] > 0) & (cues["signs"] == 0)

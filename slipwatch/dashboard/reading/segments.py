@@ -17,7 +17,7 @@ from slipwatch.workspace.manifest import Segment
 from slipwatch.workspace.segments import read_hashes, read_part
 from slipwatch.workspace.store import Workspace
 
-_MOST_BYTES = 600 << 20  # about 1.5 million short posts
+_MOST_BYTES = 1 << 30  # about 2.5 million short posts
 
 
 class _Held(NamedTuple):
