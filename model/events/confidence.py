@@ -27,7 +27,7 @@ _WORDS = {
     "trusted": "A trusted account reports it",
 }
 _DOUBTS = {
-    "vague": "it is placed only within a wide area",
+    "vague": "it is only a wide area",
     "disagreement": "some reports name another place",
     "borrowed": "its reports use the words of a far larger event",
 }
@@ -70,7 +70,7 @@ def _from_posts(summary: Summary) -> Iterator[tuple[str, float]]:
     yield from ((words, odds[name]) for name, words in _WORDS.items() if abs(odds[name]) >= 0.005)
     doubts = "".join(f"; {words}" for name, words in _DOUBTS.items() if odds[name] <= -0.005)
     yield (
-        f"It is {placed:.0%} likely to lie within 50 km of this place{doubts}",
+        f"Its place is {placed:.0%} likely to be right{doubts}",
         log(placed * (1 - real) / (1 - real * placed)),
     )
 

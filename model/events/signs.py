@@ -91,6 +91,6 @@ def chances_of(signs: Signs) -> tuple[float, float]:
 def is_likely(signs: Signs) -> bool:
     """Whether it is more than a lead: by its chance, or by one clear report that nothing speaks against."""
     tells = signs.explicit or signs.fresh or signs.road
-    is_sure = signs.relevance >= log_odds(_CLEAR_RELEVANCE) and signs.place >= log_odds(_CLEAR_PLACE)
+    is_sure = (signs.toll or signs.relevance >= log_odds(_CLEAR_RELEVANCE)) and signs.place >= log_odds(_CLEAR_PLACE)
     against = any(odds < 0 for name, odds in weighed(signs).items() if name not in _NO_BAR)
     return math.prod(chances_of(signs)) >= (_CLEAR_FROM if tells and is_sure and not against else _LISTED_FROM)

@@ -10,9 +10,9 @@ def test_most_events_are_right_and_most_incidents_are_found(jobs, shared_data):
     told = jobs.command("evaluate", "w", "--inventory", inventory, "--report", report, "--format", "json")
     measured = {row["measure"]: row["value"] for row in json.loads(told)["quality"]}
     least = {
-        "events that are right": 0.6,
-        "incidents found": 0.57,
-        "confident events that are right": 0.85,
+        "events that are right": 0.69,
+        "incidents found": 0.6,
+        "confident events that are right": 0.9,
         "tolls right": 0.85,
         "dates right": 0.94,
     }

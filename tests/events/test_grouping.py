@@ -363,3 +363,8 @@ def test_a_post_about_two_disasters_is_placed_by_the_topics_own():
     assert sizes(events(post(0, text))) == [("Pokhara", 1)]
     text = "First the typhoon in Manila, then landslides: 4 killed by a landslide at Pokhara"
     assert sizes(events(post(0, text))) == [("Pokhara", 1)]
+
+
+def test_a_report_with_a_toll_is_clear_even_if_the_classifier_is_unsure():
+    assert sizes(events(post(0, "Landslide killed 3 in Pokhara", score=0.55))) == [("Pokhara", 1)]
+    assert events(post(0, "Landslide struck in Pokhara", score=0.55)) == []

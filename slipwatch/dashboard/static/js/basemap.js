@@ -70,7 +70,7 @@ const Outlines = GridLayer.extend({
   },
 });
 
-export const credit = () => [tiles && tilesCredit, "Natural Earth · GeoNames"].filter(Boolean).join(" · ");
+export const credit = () => [tiles && tilesCredit, "Natural Earth · GeoNames · © OpenStreetMap"].filter(Boolean).join(" · ");
 
 /** The outlines stay under the images, so that the map still serves when their host cannot be reached. */
 export function basemap(signal) {
