@@ -162,7 +162,7 @@ def _read_round_up(tokens: Array, today: Array, candidates: Array, claims: Array
 
 @inlined
 def _place_of_own_hazard(tokens: Array, candidates: Array) -> int:
-    """The post's first place, unless that is another disaster's: "a blast in Boston, and now a quake in Iran"."""
+    """The post's first place, unless that is another disaster's: "fires in Chile, and a landslide in Bhutan"."""
     place, first_is_taken = 0, False
     for candidate in candidates:
         named = cues_at(tokens, nearest_with(tokens, wide(candidate["token"]) - 1, cue.HAZARD | cue.RIVAL))

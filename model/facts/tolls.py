@@ -82,12 +82,9 @@ def _is_own(tokens: Array, at: int) -> bool:
     harm = nearest_with(tokens, at, _HARM)
     nearest = nearest_with(tokens, harm, HAZARD | RIVAL)
     for near in range(max(at, harm) + 2, min(max(at, harm) + 6, len(tokens))):  # "the storm killed two in a slide"
-        nearest = (
-            near
-            if cues_at(tokens, near) & HAZARD
-            and cues_at(tokens, near - 1 - (cues_at(tokens, near - 1) & SOME != 0)) & NEAR
-            else nearest
-        )
+        preposition = near - (2 if cues_at(tokens, near - 1) & SOME else 1)
+        if cues_at(tokens, near) & HAZARD and cues_at(tokens, preposition) & NEAR:
+            nearest = near
     shared = _is_listed_with_rival(tokens, nearest, -1) or _is_listed_with_rival(tokens, nearest, 1)
     for near in range(harm, nearest):  # "5 dead in the quake zone; landslides reported"
         shared |= cues_at(tokens, near) & STOP != 0 and not cues_at(tokens, nearest - 1) & (NEAR | CAUSES | SOME)

@@ -76,7 +76,7 @@ def opens_sentence(word: Array) -> bool:
 
 @inlined
 def _extends_name(word: Array, term: Array) -> bool:
-    """A headline gives capitals to the commonest words too: "Slides in Peru After Storms"."""
+    """A headline gives capitals to the commonest words too: "Road Shut in Peru Until May"."""
     is_word = term["role"] == cues.NO_ROLE and term["odds"] <= 0 and term["english"] < 5.8 * TENTHS
     return bool(word["shape"] == CAPITALISED and is_word)
 

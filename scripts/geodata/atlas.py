@@ -235,9 +235,8 @@ class Atlas:
         ]
         schema = pa.schema({"text": pa.string(), "place": pa.int32(), "obscurity": pa.int8(), "adjective": pa.bool_()})
         named = pa.table(list(map(list, zip(*names, strict=True))), schema)
-        return {"places": pa.table(columns), "names": named, "countries": self._countries_table()} | {
-            "hamlets": self._hamlets_table(row)
-        }
+        hamlets, countries = self._hamlets_table(row), self._countries_table()
+        return {"places": pa.table(columns), "names": named, "countries": countries, "hamlets": hamlets}
 
     def _hamlets_table(self, row: dict[Place, int]) -> pa.Table:
         """Each has the row of a town, and lies so many steps `north` and `east` of it."""

@@ -33,4 +33,4 @@ def add_routes(atlas: Atlas, sources: Sources) -> None:
         lon, lat = shapely.get_coordinates(shapes).T
         chords = KDTree(geo.unit_vectors(lat, lon)).query(centres, distance_upper_bound=0.03)[0]
         for at in np.flatnonzero(chords * geo.EARTH_RADIUS_KM <= reach):
-            places[at].routes |= route_bit.py_func(number)
+            places[at].routes |= route_bit.py_func(number)  # plain Python: only kernels may call the compiled one
