@@ -12,6 +12,7 @@ from slipwatch.model.compiled import Array, inlined, wide
 from slipwatch.model.events.memory import WORD_SLOTS
 from slipwatch.model.events.roles import FOLLOW_UP
 from slipwatch.model.events.spots import SURE, WIDE_KM, km_between, meets
+from slipwatch.model.places.routes import route_bit
 
 WELL_KNOWN = 30  # independent texts, after which an event's words may outweigh a post's place
 LONGEST_SILENCE = 14  # times the quiet that ends an event, in which follow-ups may still belong to it
@@ -59,7 +60,7 @@ def note_report(event: Array, link: Array, words: Array) -> None:
     """Keeps what later posts are compared with."""
     event["deaths"] = link["deaths"] or event["deaths"]
     event["categories"] |= (link["category"] > 0) << link["category"]
-    event["routes"] |= (link["route"] > 0) << link["route"] % 61
+    event["routes"] |= (link["route"] > 0) * route_bit(wide(link["route"]))
     for word in words:
         if word:
             slot, bits = _word_bits(wide(word))
@@ -103,7 +104,7 @@ def _weigh_content(event: Array, link: Array, shared: float) -> float:
     weight, is_small = _PER_WORD * min(shared, _MOST_WORDS), event["texts"] < WELL_KNOWN
     weight += (_FIRST_WORD + _PER_SIZE * np.log(min(wide(event["texts"]), 10) or 1)) * min(shared, 1)
     if link["route"] and event["routes"] and is_small:
-        weight += _SAME_ROUTE if event["routes"] >> link["route"] % 61 & 1 else _OTHER_ROUTE
+        weight += _SAME_ROUTE if event["routes"] & route_bit(wide(link["route"])) else _OTHER_ROUTE
     if link["deaths"] and event["texts"] and is_small:
         lowest = event["deaths"] // 2 if event["deaths"] >= 10 else event["deaths"]  # old headlines go on
         alike = lowest <= link["deaths"] <= 2 * event["deaths"]

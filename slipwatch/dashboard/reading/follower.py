@@ -4,7 +4,6 @@ import logging
 import threading
 import time
 from collections.abc import Iterator
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from functools import partial
@@ -17,6 +16,7 @@ from slipwatch.dashboard.reading.events import CachingReader
 from slipwatch.dashboard.reading.queue import QuestionQueue
 from slipwatch.dashboard.reading.segments import SegmentCache, no_posts
 from slipwatch.dashboard.reading.totals import Totals
+from slipwatch.files.threads import side_by_side
 from slipwatch.model.errors import SlipwatchError
 from slipwatch.workspace.events import Event
 from slipwatch.workspace.inbox import QUESTION_LIFETIME
@@ -128,8 +128,7 @@ class Follower:
     def _joined_totals(self, segments: list[Segment]) -> Totals:
         self.cache.keep_only(set(segments))
         new = [segment for segment in segments if segment not in self._totals]
-        with ThreadPoolExecutor(4) as pool:
-            self._totals |= zip(new, pool.map(partial(Totals.of, self.workspace, self.cache), new), strict=True)
+        self._totals |= zip(new, side_by_side(partial(Totals.of, self.workspace, self.cache), new), strict=True)
         self._totals = {segment: self._totals[segment] for segment in segments}
         return Totals.joined(list(self._totals.values()))
 
