@@ -29,6 +29,7 @@ _LASTING = re.compile(
             r"(inbox|forgotten)/[a-z]+/\d+-[0-9a-f]{8}\.(avro|json|npz)",
             r"inbox/answers/[^/.][^/]*\.avro",
             r"forgotten/(tombstones|words)\.npz",
+            r"forgotten/notes\.json",
             r"inbox/edits/\d+\.json",
             r"outbox/alerts(-\d+)?\.json",
             r"cursors/[0-9a-f]{16}\.json",

@@ -185,3 +185,12 @@ def test_what_the_analyst_taught_survives_a_new_version_of_any_step(jobs, step, 
     for name in ("agreed", "denied"):
         jobs.detect(name, probe)
     assert [jobs.rows("decisions", name)[-1]["relevant"] for name in ("agreed", "denied")] == [True, False]
+
+
+def test_a_note_of_format_1_can_be_erased(released, jobs):
+    log = [json.loads(line) for line in jobs.command("edit", "workspace", "log").splitlines()]
+    [noted] = [entry for entry in log if entry.get("note") == "Seen by the road office"]
+    jobs.command("forget", "workspace", "--note", noted["id"])
+    assert not files_with(released / "workspace", "Seen by the road office")
+    edits = [edit for event in jobs.rows("events", "workspace") for edit in event["edits"]]
+    assert [(edit["action"], edit["who"]) for edit in edits if edit["note"] == "(erased)"] == [("confirm", "duty")]

@@ -22,6 +22,7 @@ from slipwatch.formats.readers import limits, options
 from slipwatch.model.errors import SlipwatchError
 
 if TYPE_CHECKING:
+    from slipwatch.pipelines.detection import Plan
     from slipwatch.workspace.store import Workspace
 
 _GRACE = 60
@@ -33,7 +34,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     arguments.add_workspace(parser)
     arguments.add_topic(parser)
-    parser.add_argument("--key", metavar="FIELD", help="give each value of this field its own state")
+    parser.add_argument("--key", metavar="FIELD", help="give each value of this field its own state; not the author")
     parser.add_argument("--answers-from", metavar="FIELD", help="play the analyst, with this field as the answers")
     parser.add_argument(
         "--max-rejects",
@@ -72,6 +73,20 @@ def run(args: argparse.Namespace) -> None:
         _detect(args, posts)
 
 
+def _fields(args: argparse.Namespace, plan: "Plan") -> options.Fields:
+    """How to read the posts. A new workspace takes no authors as its keys, since a key is never erased."""
+    from slipwatch.formats.readers.gathering import key_is_author
+
+    fields = options.fields_from(args, plan.settings.topic.name, plan.key_field, args.answers_from)
+    if key_is_author(fields) and plan.workspace.manifest().job is None:
+        raise SlipwatchError(
+            f"--key {fields.key} names the posts' authors, and `forget` cannot erase a key; choose another field. "
+            "If this one names no person, say which does with --column author=NAME, or that none does with "
+            "--column author="
+        )
+    return fields
+
+
 def _detect(args: argparse.Namespace, posts: Sequence[str]) -> None:
     from slipwatch.files.storage import absolute
     from slipwatch.formats.readers import find_files
@@ -88,7 +103,7 @@ def _detect(args: argparse.Namespace, posts: Sequence[str]) -> None:
     from slipwatch.workspace.truth_files import read_truth_files
 
     plan = arguments.plan_from(args)
-    fields = options.fields_from(args, plan.settings.topic.name, plan.key_field, args.answers_from)
+    fields = _fields(args, plan)
     truth = read_truth_files(args.truth, plan.settings.topic, fields)
     runner = Runner(args.beam, plan.workspace.root, [*files, *plan.files])
     counters = detect_files(plan, files, fields, runner, truth)
@@ -110,7 +125,7 @@ def _stream(args: argparse.Namespace) -> None:
     if args.truth:
         raise SlipwatchError("--truth replays history; beside a stream, give ground truth to `slipwatch retrain`")
     plan = arguments.plan_from(args)
-    fields = options.fields_from(args, plan.settings.topic.name, plan.key_field, args.answers_from)
+    fields = _fields(args, plan)
     stream = StreamPlan.of(
         plan, args.posts, args.answers, fields, 1000 * (_GRACE if args.grace is None else args.grace)
     )

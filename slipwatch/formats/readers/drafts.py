@@ -49,6 +49,11 @@ POST_NAMES: Names = {
     "source": usual("source platform"),
 }
 
+#: Where platforms' own records tell who wrote a post, beside the usual names for its author.
+ACCOUNT_FIELDS = usual(
+    "did author.did author.id author.name user.id user.id_str account.id account.acct account.name account.username"
+    " account.display_name attributed_to from from_id uploader snippet.author_display_name snippet.channel_title"
+)
 #: Fields that only comments have.
 COMMENT_MARKS = usual("comment_id reply_id comment_text comment_body comment_message parent_comment_id text_display")
 #: In a table of comments, these ids are those of what the comment is under.

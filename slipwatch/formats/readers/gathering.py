@@ -10,7 +10,7 @@ import pyarrow as pa
 
 from slipwatch.formats.readers import limits, platforms
 from slipwatch.formats.readers.bulk import FlatJson, FlatRows, Lines
-from slipwatch.formats.readers.drafts import COMMENT_MARKS, PARENT_IDS, POST_NAMES, Deletion, Draft
+from slipwatch.formats.readers.drafts import ACCOUNT_FIELDS, COMMENT_MARKS, PARENT_IDS, POST_NAMES, Deletion, Draft
 from slipwatch.formats.readers.faults import Record, Unreadable, reject
 from slipwatch.formats.readers.feeds import feed_items
 from slipwatch.formats.readers.files import Input
@@ -58,6 +58,13 @@ def named(fields: Fields) -> dict[str, str]:
     """The field that the user named for each role."""
     roles = dict(fields.columns) | {"key": fields.key, "label": fields.label}
     return {role: name for role, name in roles.items() if name is not None}
+
+
+def key_is_author(fields: Fields) -> bool:
+    """Whether the field for the key is the one named for the author or, with none named, may be the author's."""
+    stated = named(fields).get("author")
+    authors = (*POST_NAMES["author"], *ACCOUNT_FIELDS) if stated is None else (stated,)
+    return bool(fields.key and find_columns([fields.key], {"author": authors}))
 
 
 def _names(fields: Fields, usual_too: bool = True) -> Names:

@@ -1,6 +1,10 @@
-"""The log of the analyst's edits. Each is a file that never changes, numbered so that the next is found unlisted."""
+"""The log of the analyst's edits. Each is a file, numbered so that the next is found unlisted.
 
-from collections.abc import Iterable
+A file never changes, except that its note may be erased.
+"""
+
+import secrets
+from collections.abc import Collection, Iterable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 
@@ -15,6 +19,9 @@ from slipwatch.workspace.store import Workspace
 
 _FOLDER = "inbox/edits"
 _READERS = 8
+#: Changes when notes have been erased, which tells whoever holds the log to read it again.
+_ERASURES = "forgotten/notes.json"
+_ERASED = "(erased)"
 
 
 def _name(id: str) -> str:
@@ -29,11 +36,12 @@ def _parse(path: str, data: bytes) -> Edit:
 
 
 class EditLog:
-    """Lists the folder once, and then only looks for the next number."""
+    """Lists the folder once, and then only looks for the next number, and for erased notes."""
 
     def __init__(self, workspace: Workspace) -> None:
         self._workspace = workspace
         self._history: EditHistory | None = None
+        self._erasures: bytes | None = None
         self._last = 0
 
     @property
@@ -42,6 +50,8 @@ class EditLog:
 
     def read(self) -> EditHistory:
         history, self._history = self._history, None  # after a failure, the folder is listed again
+        if (erasures := self._workspace.read(_ERASURES)) != self._erasures:
+            history, self._erasures = None, erasures
         history, newer = history or self._read_all(), []
         while edit := self._edit(_name(self.next_id)):
             newer.append(edit)
@@ -69,6 +79,16 @@ class EditLog:
 def read_edits(workspace: Workspace) -> list[Edit]:
     """The whole log, oldest first, with what was undone."""
     return list(EditLog(workspace).read().log)
+
+
+def erase_notes(workspace: Workspace, ids: Collection[str]) -> None:
+    """Erases the notes of these edits, which stay in force. Raises SlipwatchError, and erases none, if one has none."""
+    noted = {edit.id: edit for edit in read_edits(workspace) if edit.note}
+    if unknown := set(ids) - noted.keys():
+        raise SlipwatchError(f"{workspace.root} has no edit {min(unknown)} with a note; nothing was forgotten")
+    for id in ids:
+        workspace.write(_name(id), msgspec.json.encode(msgspec.structs.replace(noted[id], note=_ERASED)))
+    workspace.write(_ERASURES, msgspec.json.encode(secrets.token_hex(8)))
 
 
 def pins_of(edits: Iterable[Edit], key: str, seen: int) -> pa.Table:

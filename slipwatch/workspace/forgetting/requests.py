@@ -18,17 +18,22 @@ from slipwatch.workspace.tombstones import Marks
 _PLATFORM_ID = 12
 
 
-def request_deletion(workspace: Workspace, ids: Sequence[str], authors: Sequence[str], key: str | None = None) -> None:
-    """Leaves the request in the inbox. Raises SlipwatchError, and leaves nothing, if an id is ambiguous."""
+def posts_named(workspace: Workspace, ids: Sequence[str], key: str | None) -> pa.Table:
+    """The stored posts with these ids. Raises SlipwatchError if an id is ambiguous, or the key has no such post."""
     manifest = workspace.manifest()
     keys = sorted({segment.key for segment in manifest.segments})
     found = (find_posts(workspace, manifest, one, ids) for one in ([key] if key else keys))
     posts = pa.concat_tables([avro.empty_table("archive"), *found])
-    stored = set(posts["id"].to_pylist())
-    if key and (missing := set(ids) - stored):
+    if key and (missing := set(ids) - set(posts["id"].to_pylist())):
         raise SlipwatchError(f"{workspace.root} has no post {min(missing)} under the key {key}; nothing was forgotten")
     _refuse_ambiguous(posts)
-    unique = [] if key else [one for one in ids if one not in stored or len(one) >= _PLATFORM_ID]
+    return posts
+
+
+def request_deletion(workspace: Workspace, posts: pa.Table, ids: Sequence[str], authors: Sequence[str]) -> None:
+    """Leaves the request in the inbox. It covers these `posts` and `authors`, and all that has a platform's id."""
+    stored = set(posts["id"].to_pylist())
+    unique = [one for one in ids if one not in stored or len(one) >= _PLATFORM_ID]
     leave_deletions(workspace, [*map(Deletion, unique), *(Deletion(None, name) for name in authors)], lasting=True)
     if len(numbered := posts.filter(~np.asarray(pc.is_in(posts["id"], pa.array(unique, pa.string()))))):
         leave_marks(workspace, Marks.of_posts(numbered), lasting=True)
