@@ -13,7 +13,7 @@ from hypothesis import strategies as st
 from slipwatch.formats.starters import first_judge, starter_for
 from slipwatch.formats.topics import load_topic
 from slipwatch.model.keywords import is_collected
-from slipwatch.model.reading.languages import built_in_languages, hazard_keywords, known_hazards
+from slipwatch.model.reading.languages import built_in_languages, hazard_keywords
 from slipwatch.model.reading.stance import STANCES
 from slipwatch.model.text import prepare
 from tests.jobs import posts_saying
@@ -131,7 +131,7 @@ def test_a_cue_counts_only_where_it_is_about_the_hazard(text, stance):
     assert STANCES[read([text]).stance[0]] == stance
 
 
-@pytest.mark.parametrize("hazard", known_hazards())
+@pytest.mark.parametrize("hazard", sorted({name for language in built_in_languages() for name in language.hazards}))
 def test_keywords_cover_thirty_languages_and_each_collects_a_post(hazard):
     assert sum(bool(language.hazards[hazard].keywords) for language in built_in_languages()) >= 30
     keywords = hazard_keywords(hazard)
