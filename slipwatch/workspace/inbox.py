@@ -1,7 +1,7 @@
 """The analyst's answers. Anyone may add a file here; the manifest says which ones the learners have seen."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import asdict, replace
 from typing import NamedTuple
 
@@ -12,13 +12,25 @@ from slipwatch.files import avro
 from slipwatch.files.clock import now_ms
 from slipwatch.model.compiled import whole
 from slipwatch.model.records import DAY, LESSON, Answer
-from slipwatch.workspace.manifest import Manifest
+from slipwatch.workspace.manifest import Manifest, Segment
 from slipwatch.workspace.segments import find_posts, read_part
 from slipwatch.workspace.store import Workspace, new_name
 
 FOLDER = "inbox/answers"
 #: A question expires once its key has a post that is this much newer.
 QUESTION_LIFETIME = 2 * DAY
+
+
+def unexpired_questions(segments: Sequence[Segment]) -> Iterator[tuple[Segment, pc.Expression]]:
+    """The segments that may hold a question that has not expired, each with a filter of its decisions for those.
+
+    The filter needs the posts' `text`, since an erased post is no question. It knows of no answer that came later.
+    """
+    newest = {segment.key: segment.last for segment in sorted(segments, key=lambda segment: segment.last)}
+    unanswered = pc.field("asked") & pc.field("answer").is_null() & (pc.field("text") != "")
+    for segment in segments:
+        if segment.last >= (since := newest[segment.key] - QUESTION_LIFETIME):
+            yield segment, unanswered & (pc.field("time") >= since)
 
 
 def leave_answers(workspace: Workspace, answers: Sequence[Answer], name: str | None = None) -> None:

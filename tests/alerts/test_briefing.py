@@ -14,6 +14,7 @@ from slipwatch.workspace.events import EventFilter
 from tests.events.analysts import edit
 from tests.events.streams import START, post
 from tests.events.test_reader import desk
+from tests.jobs import exercise
 
 
 def sections(page):
@@ -83,3 +84,13 @@ def test_the_schedule_keeps_to_its_days_and_to_summer_time(now, due):
     from slipwatch.workspace.events.requests import read_moment
 
     assert iso(BriefingSchedule("7:00", "Europe/London", ("mon", "fri")).last_due(read_moment(now)[0])) == due
+
+
+def test_a_forgotten_posts_question_is_no_longer_counted(jobs):
+    def counted():
+        return int(re.search(r"(\d+) questions? unanswered", sections(jobs.command("brief", "w"))[""])[1])
+
+    jobs.detect("w", exercise("storm"), options=("--budget", "0.2"))
+    before, latest = counted(), max(jobs.rows("questions", "w"), key=lambda question: question["time"])
+    jobs.command("forget", "w", latest["id"])
+    assert counted() == before - 1

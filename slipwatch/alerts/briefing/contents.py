@@ -97,12 +97,9 @@ def _open_questions(reader: EventReader, key: str | None, until: int) -> int:
     """Those that have no answer, and have not expired."""
     answered, segments = inbox.latest(reader.answers), reader.workspace.manifest().holding("decisions", key)
     count = 0
-    newest = {segment.key: segment.last for segment in sorted(segments, key=lambda segment: segment.last)}
-    for segment in segments:
-        since = newest[segment.key] - inbox.QUESTION_LIFETIME
-        if segment.last >= since:
-            timely = (pc.field("time") >= since) & (pc.field("time") <= until)
-            decisions = reader.stored(segment, "decisions").select(["id", "time", "asked", "answer"])
-            asked = decisions.filter(pc.field("asked") & pc.field("answer").is_null() & timely)
-            count += sum((segment.key, id) not in answered for id in asked["id"].to_pylist())
+    for segment, is_question in inbox.unexpired_questions(segments):
+        decisions = reader.stored(segment, "decisions").select(["id", "time", "asked", "answer"])
+        posts = decisions.append_column("text", reader.stored(segment, "archive")["text"])
+        asked = posts.filter(is_question & (pc.field("time") <= until))
+        count += sum((segment.key, id) not in answered for id in asked["id"].to_pylist())
     return count

@@ -9,7 +9,6 @@ from dataclasses import dataclass, replace
 from functools import partial
 
 import pyarrow as pa
-import pyarrow.compute as pc
 
 from slipwatch.dashboard.reading.answers import AnswerIndex
 from slipwatch.dashboard.reading.events import CachingReader
@@ -19,7 +18,7 @@ from slipwatch.dashboard.reading.totals import Totals
 from slipwatch.files.threads import side_by_side
 from slipwatch.model.errors import SlipwatchError
 from slipwatch.workspace.events import Event
-from slipwatch.workspace.inbox import QUESTION_LIFETIME
+from slipwatch.workspace.inbox import unexpired_questions
 from slipwatch.workspace.live.journal import provisional
 from slipwatch.workspace.manifest import Job, Segment
 from slipwatch.workspace.store import Workspace
@@ -121,7 +120,7 @@ class Follower:
             queue = last.queue
         else:
             queue = QuestionQueue.of(
-                self._unexpired(segments, newest), events, manifest.job.topic.area if manifest.job else None
+                self._questions(segments), events, manifest.job.topic.area if manifest.job else None
             )
         return View(manifest.job, segments, newest, totals, events, waiting, queue, began, manifest.revision)
 
@@ -132,11 +131,10 @@ class Follower:
         self._totals = {segment: self._totals[segment] for segment in segments}
         return Totals.joined(list(self._totals.values()))
 
-    def _unexpired(self, segments: list[Segment], newest: dict[str, int]) -> pa.Table:
-        tables = []
-        for segment in segments:
-            since = newest[segment.key] - QUESTION_LIFETIME
-            if segment.last >= since and self._totals[segment].asked["answer"].null_count:
-                unanswered = pc.field("asked") & pc.field("answer").is_null() & (pc.field("text") != "")
-                tables.append(self.cache.posts(segment).filter(unanswered & (pc.field("time") >= since)))
+    def _questions(self, segments: list[Segment]) -> pa.Table:
+        tables = [
+            self.cache.posts(segment).filter(is_question)
+            for segment, is_question in unexpired_questions(segments)
+            if self._totals[segment].asked["answer"].null_count
+        ]
         return pa.concat_tables(tables).combine_chunks() if tables else no_posts()
