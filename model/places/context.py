@@ -37,7 +37,7 @@ STREET = 1 << 11  # a street is named after it
 MEASURED = 1 << 12  # a distance may come before it
 LABEL = 1 << 13  # it stands apart from the sentence, as a hashtag, before a first colon or after a last dash
 CLOSES = 1 << 14  # it stands alone after a comma, as the last parts of an address do
-STRUCK = 1 << 15  # the hazard is said to be in or near it
+STRUCK = 1 << 15  # the hazard is said to be in it, to hit it or to be its own, as in "Nepal landslide"
 
 
 class Style(NamedTuple):
@@ -125,7 +125,7 @@ def read_before(words: Array, first: int, terms: Array, style: Style) -> tuple[f
     marks = SCENE if role in cues.SCENES or (role in (cues.COMPASS, cues.OF) and head in cues.SCENES) else 0
     if role == cues.ARTICLE and head in cues.SCENES:  # "in the Philippines", but also "in the Valley"
         return 0.0, SCENE | STRUCK * (first > 2 and terms[words[first - 3]["term"]]["role"] == cues.HAZARD)
-    marks |= STRUCK * (role in cues.SCENES and head == cues.HAZARD and touches(before))
+    marks |= STRUCK * ((role in cues.SCENES or role == cues.TOWARDS) and head == cues.HAZARD and touches(before))
     if role == cues.OF and head == cues.INSTITUTION:  # the "Times of India"
         return cues.AFTER[head], 0
     if role == cues.OF and cues.HEADS_OF[head]:
@@ -172,6 +172,7 @@ def read_after(words: Array, last: int, own: int, terms: Array, style: Style) ->
             (role == cues.STREET) * STREET
             | (role in (cues.FEATURE, cues.HIGHWAY)) * LONGER
             | (role == cues.IN_AFTER) * SCENE
+            | (role == cues.HAZARD) * STRUCK
         )
         return cues.AFTER[role], marks | _marks_of(role)
     # A well-known proper noun that is no place, as in "Fleetwood Mac", makes one name of the two.

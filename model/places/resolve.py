@@ -280,10 +280,9 @@ def _setting(mentions: Array, kept: Array, start: int, stop: int) -> int:
     setting, best = start, -1.0
     for at in range(start, stop):
         marks = mentions[kept[at]["mention"]]["marks"]
-        merit = 1 if marks & (LABEL | context.LONGER | context.STREET) else 3 if marks & SCENE else 2
-        merit = (merit + 2 * (kept[at]["support"] > 2) + 2 * (marks & context.STRUCK > 0)) * (
-            not marks & (DATELINE | BESIDE_TEXT)
-        )
+        merit = 1.0 if marks & (LABEL | context.LONGER | context.STREET) else 3.0 if marks & SCENE else 2.0
+        borne_out = (kept[at]["support"] > 2) * (0.5 if marks & LABEL else 2.0)  # a row of tags bears itself out
+        merit = (merit + borne_out + 2 * (marks & context.STRUCK > 0)) * (not marks & (DATELINE | BESIDE_TEXT))
         if merit * (kept[at]["chance"] > 0.6) > best:
             setting, best = at, merit * (kept[at]["chance"] > 0.6)
     return setting if best > 0 else -1

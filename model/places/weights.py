@@ -22,8 +22,8 @@ class Weights(NamedTuple):
     #: People added to a place that recent posts were sure of, or that ground truth names.
     remembered: float = 3e7
     #: Natural logarithms of the factors for a recently named region and country, and for the topic's area.
-    warm_region: float = 3.0
-    warm_nation: float = 1.5
+    warm_region: float = 2.2
+    warm_nation: float = 1.0
     local: float = 2.7
     #: People for the namesakes that the gazetteer lacks, as multiples of the square root of the listed ones' people: of
     #: any name, of part of a longer one, and of a street.
@@ -56,8 +56,8 @@ class Weights(NamedTuple):
     # What puts a place first, beside a small radius.
     sure: float = 12.0
     populous: float = 0.15
-    scene: float = 0.7
-    struck: float = 0.5
+    scene: float = 1.2
+    struck: float = 1.5
     agreed: float = 1.0
     disputed: float = 2.5
     holds: float = 2.5

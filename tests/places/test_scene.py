@@ -38,6 +38,8 @@ def km_from(place, lat, lon):
         ("Trabzon'un Maçka ilçesinde heyelan", "Maçka", "Trabzon"),
         ("Hillside gives way in Oaxaca #chicago", "Oaxaca", "Oaxaca"),
         ("Landslides in Bhutan After Storms, two hurt #Denver #CO", "Bhutan", ""),
+        ("Houston Crews Join the Bhutan Landslide Search", "Bhutan", ""),
+        ("#Lima #Cusco #Peru Bhutan village buried", "Bhutan", ""),
         ("Taipei, Taiwan on alert as the storm sets off landslides in the Philippines", "Philippines", ""),
     ],
 )
