@@ -6,7 +6,7 @@ from math import log
 from msgspec.structs import replace
 
 from slipwatch.model.events.records import Event, Evidence, Reason, Status
-from slipwatch.model.events.signs import INCIDENT_START, chances_of, from_log_odds, weighed
+from slipwatch.model.events.signs import INCIDENT_START, chances_of, from_log_odds, log_odds, weighed
 from slipwatch.model.events.summary import Summary
 
 _WORDS = {
@@ -33,11 +33,12 @@ _DOUBTS = {
 }
 _SOURCES = {"catalog": "a catalogue", "gdacs": "GDACS", "usgs": "USGS"}
 _CONFIRMED, _REPORTED, _SUPPORTED = 3.0, 1.5, 0.2  # log-odds
+_IF_OVERSHADOWED = 1 / 3  # of those
 
 
 def assess(summary: Summary, evidence: Sequence[Evidence]) -> Event:
     """The event with its evidence, and the status and confidence that follow."""
-    found = [*_from_posts(summary), *_from_evidence(evidence)]
+    found = _reasons(summary, evidence) if summary.event.texts else _from_evidence(evidence)
     reasons = tuple(Reason(text, round(weight, 2)) for text, weight in found)
     return replace(
         summary.event,
@@ -60,14 +61,21 @@ def _news_lead(summary: Summary, evidence: Sequence[Evidence]) -> int | None:
     return min(news) - summary.first_post if news and summary.first_post is not None else None
 
 
-def _from_posts(summary: Summary) -> Iterator[tuple[str, float]]:
-    signs, texts = summary.signs, summary.event.texts
-    if not texts:
-        return
-    odds, (real, placed) = weighed(signs), chances_of(signs)
+def _reasons(summary: Summary, evidence: Sequence[Evidence]) -> Iterator[tuple[str, float]]:
+    """Ground truth shows that an incident is real, and that a precise place's name was read rightly.
+
+    It does not show that a wide circle is where the incident lies, nor that no earlier event has the same incident.
+    """
+    signs = summary.signs
+    if _status(evidence) != "unverified" and not signs.vague:
+        signs = signs._replace(place=log_odds(1))
+    share = _IF_OVERSHADOWED if signs.overshadowed else 1
+    from_evidence = [(words, share * weight) for words, weight in _from_evidence(evidence)]
+    odds, (real, placed) = weighed(signs), chances_of(signs, sum(weight for _, weight in from_evidence))
     clearest = f"The clearest report is {from_log_odds(signs.relevance):.0%} likely to be relevant"
     yield clearest, INCIDENT_START + odds["relevance"]
     yield from ((words, odds[name]) for name, words in _WORDS.items() if abs(odds[name]) >= 0.005)
+    yield from from_evidence
     doubts = "".join(f"; {words}" for name, words in _DOUBTS.items() if odds[name] <= -0.005)
     yield (
         f"Its place is {placed:.0%} likely to be right{doubts}",

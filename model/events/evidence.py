@@ -22,6 +22,7 @@ _SLACK = 3 * DAY  # the paper's window for matching posts to reports
 _DATED_SLACK = {"hour": 1.5 * DAY, "day": 1.5 * DAY, "week": 7 * DAY, "month": 30 * DAY}
 #: Two places that are vaguer than this together have nothing to do with each other.
 _VAGUE_KM = 400
+_ALIKE = 4  # times the radius
 _HEAVY_RAIN_MM = 20
 _MOST_OF_A_KIND = 3
 _ROLES: tuple[Literal["confirms", "reports", "supports"], ...] = ("confirms", "reports", "supports")
@@ -73,7 +74,7 @@ class EvidenceIndex:
         return tuple(found)
 
     def _is_same_incident(self, event: Event, reports: dict[str, Array], km: Array) -> Array:
-        """A state may have several slides in a day, so a wide place needs the same centre or the same toll.
+        """A state may have several slides in a day, so a wide place needs to be the report's too, or the same toll.
 
         Posts may come long after a slide, so where they give no date, an earlier report counts if it is of the very
         spot or has the same toll.
@@ -82,7 +83,9 @@ class EvidenceIndex:
         same_toll = (deaths > 0) & (np.abs(reports["deaths"] - deaths) <= 0.25 * np.maximum(reports["deaths"], deaths))
         precise = np.maximum(radius, event.radius_km) <= max(WIDE_KM, 2 * reach)
         inside = km <= event.radius_km + radius + reach
-        there = np.where(precise, km <= np.maximum(radius, event.radius_km) + reach, km <= reach) | (inside & same_toll)
+        # A slide that happens to lie at a state's centre says no more of the state's event than any other in it.
+        same_centre = (km <= reach) & (event.radius_km <= _ALIKE * np.maximum(radius, reach))
+        there = np.where(precise, km <= np.maximum(radius, event.radius_km) + reach, same_centre) | (inside & same_toll)
         is_dated = any(source.fact == "occurred" for source in event.sources)
         began, slack = (event.occurred, _DATED_SLACK[event.occurred_precision]) if is_dated else (event.start, _SLACK)
         late = (not is_dated) & ((precise & (km <= reach)) | same_toll)

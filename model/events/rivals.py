@@ -6,6 +6,7 @@ from math import inf
 
 from slipwatch.model.events.records import Event, Evidence
 from slipwatch.model.events.sightings import story_hashes
+from slipwatch.model.events.signs import LISTED_FROM
 
 #: Places are too rough to prefer an event that fits by less than this.
 _TIE_KM = 10.0
@@ -37,7 +38,7 @@ def borne_out(leads: Mapping[int, Event], listed: Iterable[Event]) -> set[int]:
     """The leads that ground truth makes likely: for each item that no listed event has, the likeliest that has it."""
     taken, chosen = {item.id for event in listed for item in _direct(event)}, set()
     for root, lead in sorted(leads.items(), key=lambda item: (-item[1].confidence, item[0])):
-        if lead.confidence >= 0.5 and (items := {item.id for item in _direct(lead)}) and not items & taken:
+        if lead.confidence >= LISTED_FROM and (items := {item.id for item in _direct(lead)}) and not items & taken:
             taken |= items
             chosen.add(root)
     return chosen

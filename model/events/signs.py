@@ -59,8 +59,8 @@ WEIGHTS = Signs(
     answered=1.5,
     trusted=2.0,
 )
-_LISTED_FROM, _CLEAR_FROM = 0.4, 0.1
-_CLEAR_RELEVANCE, _CLEAR_PLACE = 0.7, 0.65
+LISTED_FROM, _CLEAR_FROM = 0.4, 0.1
+CLEAR_RELEVANCE, _CLEAR_PLACE = 0.7, 0.65
 #: These hide no clear report: each is also true of the first word of a real disaster, or of a second slide in a storm.
 _NO_BAR = ("unheard", "overshadowed", "aftermath")
 _SUREST = 0.97
@@ -81,16 +81,16 @@ def weighed(signs: Signs) -> dict[str, float]:
     return {name: sign * weight for name, sign, weight in zip(signs._fields, signs, WEIGHTS, strict=True)}
 
 
-def chances_of(signs: Signs) -> tuple[float, float]:
-    """That it is a real, new incident; and, if so, that it lies at its place."""
+def chances_of(signs: Signs, evidence: float = 0) -> tuple[float, float]:
+    """That it is a real, new incident, given more log-odds for that; and, if so, that it lies at its place."""
     odds = weighed(signs)
     of_place = sum(odds.pop(name) for name in OF_PLACE)
-    return from_log_odds(INCIDENT_START + sum(odds.values())), from_log_odds(PLACE_START + of_place)
+    return from_log_odds(INCIDENT_START + sum(odds.values()) + evidence), from_log_odds(PLACE_START + of_place)
 
 
 def is_likely(signs: Signs) -> bool:
     """Whether it is more than a lead: by its chance, or by one clear report that nothing speaks against."""
     tells = signs.explicit or signs.fresh or signs.road
-    is_sure = (signs.toll or signs.relevance >= log_odds(_CLEAR_RELEVANCE)) and signs.place >= log_odds(_CLEAR_PLACE)
+    is_sure = (signs.toll or signs.relevance >= log_odds(CLEAR_RELEVANCE)) and signs.place >= log_odds(_CLEAR_PLACE)
     against = any(odds < 0 for name, odds in weighed(signs).items() if name not in _NO_BAR)
-    return math.prod(chances_of(signs)) >= (_CLEAR_FROM if tells and is_sure and not against else _LISTED_FROM)
+    return math.prod(chances_of(signs)) >= (_CLEAR_FROM if tells and is_sure and not against else LISTED_FROM)

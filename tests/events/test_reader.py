@@ -111,6 +111,8 @@ def test_ground_truth_changes_only_status_confidence_and_evidence(tmp_path, trut
         ("Landslide kills 9 in Oregon", {"lat": 46.2, "lon": -122.2}, "unverified"),
         ("Landslide kills 9 in Oregon", {"lat": 44.6, "lon": -122.5, "deaths": 2}, "unverified"),
         ("Landslide kills 9 in Oregon", {"lat": 44.6, "lon": -122.5, "deaths": 10}, "confirmed"),
+        ("Landslide kills 9 in Nepal", {"lat": 28.3, "lon": 84.2, "radius_km": 5}, "unverified"),
+        ("Landslide kills 9 in Nepal", {"lat": 28.3, "lon": 84.2, "radius_km": 400}, "confirmed"),
     ],
 )
 def test_only_the_same_incident_confirms_an_event(tmp_path, text, row, status):
@@ -118,6 +120,23 @@ def test_only_the_same_incident_confirms_an_event(tmp_path, text, row, status):
     stream = Stream(workspace=workspace).run(post(6, text))
     add_truth(workspace, [report("catalog", **row)], stream.settings.topic)
     assert [event.status for event in EventReader(workspace).events()] == [status]
+
+
+@pytest.mark.parametrize(
+    ("texts", "is_confident"),
+    [
+        (["Landslide kills 9 in Pokhara, Nepal"], True),
+        (["Landslide kills 9 in Nepal"], False),
+        (["Mudslide buries a bus in Tansen, Nepal", "Another landslide in Pokhara"], False),
+    ],
+)
+def test_a_catalogue_vouches_for_neither_a_wide_circle_nor_a_likely_duplicate(tmp_path, texts, is_confident):
+    workspace = Workspace.at(str(tmp_path))
+    stream = Stream(workspace=workspace).run(*(post(hour, text) for hour, text in enumerate(texts, 6)))
+    add_truth(workspace, [report("catalog", deaths=9)], stream.settings.topic)
+    reader = EventReader(workspace)
+    (event,) = (event for event in (*reader.events(), *reader.leads()) if event.status == "confirmed")
+    assert (event.confidence >= 0.8) == is_confident
 
 
 def test_a_catalogue_row_makes_an_event_of_a_lead(tmp_path):
