@@ -24,8 +24,10 @@ _SURELY_ELSEWHERE, _BEYOND_REACH, _ON_THE_PIN, _IN_A_DISASTER = -7.5, -3.5, 5.0,
 _PER_DISTANCE, _PER_WIDTH = -0.45, -0.45  # for each step of a logarithm, as are the next
 _PER_GAP, _PER_GAP_IF_FRESH, _PER_GAP_IF_FOLLOW_UP = -1.3, -1.8, -0.9
 _AFTER_A_LULL = -3.0
+_COOLING = 1.5  # of the logarithm of an event's heat, in the quiet that ends a small one
+_WARM, _BUSY, _PER_HEAT = 1.5, 15, 1.3
 _FIRST_WORD, _PER_WORD, _MOST_WORDS, _PER_SIZE = 2.9, 0.8, 5, -0.65
-_SAME_ROUTE, _OTHER_ROUTE, _SAME_TOLL, _NEW_TOLL, _OTHER_CATEGORY = 1.4, -1.3, 2.5, -0.9, -1.9
+_SAME_ROUTE, _OTHER_ROUTE, _SAME_TOLL, _OTHER_TOLL, _OTHER_CATEGORY = 1.4, -1.3, 2.5, -0.9, -1.9
 _PIN_KM = 3
 _BEYOND_REACH_KM = 120  # that shared words can bridge
 
@@ -48,6 +50,13 @@ def silence(event: Array, time: int, scale: Scale) -> float:
     """How far a time is from the event's reports, where 1 is the quiet that ends it."""
     gap = max(time - event["last"], event["first"] - time, 0)
     return float(gap / (scale.quiet * growth(event))) if gap else 0.0
+
+
+@inlined
+def heat(event: Array, time: int, scale: Scale) -> float:
+    """How many independent reports it has had of late. Each fades, so that old fame draws in no new incident."""
+    gap = max(time - event["last"], event["first"] - time, 0)
+    return float(event["heat"] * (np.exp(-_COOLING * gap / scale.quiet) if gap else 1.0))
 
 
 @inlined
@@ -99,16 +108,16 @@ def _weigh_time(event: Array, link: Array, scale: Scale) -> float:
 
 
 @inlined
-def _weigh_content(event: Array, link: Array, shared: float) -> float:
-    """A large event has many words, roads and tolls, so that each says less."""
-    weight, is_small = _PER_WORD * min(shared, _MOST_WORDS), event["texts"] < WELL_KNOWN
+def _weigh_content(event: Array, link: Array, shared: float, scale: Scale) -> float:
+    """A busy event has many words, roads and tolls, so that each says less."""
+    weight, is_small = _PER_WORD * min(shared, _MOST_WORDS), heat(event, wide(link["time"]), scale) < WELL_KNOWN
     weight += (_FIRST_WORD + _PER_SIZE * np.log(min(wide(event["texts"]), 10) or 1)) * min(shared, 1)
     if link["route"] and event["routes"] and is_small:
         weight += _SAME_ROUTE if event["routes"] & route_bit(wide(link["route"])) else _OTHER_ROUTE
     if link["deaths"] and event["texts"] and is_small:
         lowest = event["deaths"] // 2 if event["deaths"] >= 10 else event["deaths"]  # old headlines go on
         alike = lowest <= link["deaths"] <= 2 * event["deaths"]
-        weight += _SAME_TOLL if alike else 0.0 if event["deaths"] else _NEW_TOLL
+        weight += _SAME_TOLL if alike else _OTHER_TOLL
     if link["category"] and event["categories"] and not event["categories"] >> link["category"] & 1:
         weight += _OTHER_CATEGORY
     return float(weight)
@@ -135,7 +144,10 @@ def _weigh_place(event: Array, link: Array, spots: Array, scale: Scale) -> float
         return _NEVER
     if are_namesakes(spot, own):
         return _NAMESAKE
-    return _NEXT_PLACE if spots[1]["key"] and spots[1]["km"] <= 5 * WIDE_KM and meets(own, spots[1], reach) else _NEVER
+    if not spots[1]["key"] or not meets(own, spots[1], reach):
+        return _NEVER
+    # "Boise crews fight the Colorado fires": while an event is busy, even its country says what is meant.
+    return _NEXT_PLACE if spots[1]["km"] <= 5 * WIDE_KM or heat(event, wide(link["time"]), scale) > _BUSY else _NEVER
 
 
 @inlined
@@ -144,11 +156,12 @@ def fit_by_place(event: Array, link: Array, spots: Array, wording: Array, scale:
     weight = _weigh_place(event, link, spots, scale)
     if weight == _NEVER:
         return weight
-    if event["texts"] >= WELL_KNOWN and meets(event["spot"], spots[0], scale.reach_km * growth(event)):
-        weight += _IN_A_DISASTER
+    lately = heat(event, wide(link["time"]), scale)
+    if lately > _WARM and meets(event["spot"], spots[0], scale.reach_km * growth(event)):
+        weight += min(_PER_HEAT * float(np.log(lately / _WARM)), _IN_A_DISASTER)
     same_spot = km_between(event["spot"], spots[0]) <= scale.reach_km / 2 or event["pinned"]
     shared = max(shared_words(event, wording), 1.0 if same_spot else 0.0)
-    return weight + _weigh_time(event, link, scale) + _weigh_content(event, link, shared)
+    return weight + _weigh_time(event, link, scale) + _weigh_content(event, link, shared, scale)
 
 
 @inlined
@@ -156,4 +169,5 @@ def fit_by_words(event: Array, link: Array, spot: Array, wording: Array, scale: 
     """For a post with no place, or one far from the event's."""
     is_sure = min(spot["chance"], event["spot"]["chance"]) >= SURE
     weight = _UNPLACED if not spot["key"] else _SURELY_ELSEWHERE if is_sure else _ELSEWHERE
-    return weight + _weigh_time(event, link, scale) + _weigh_content(event, link, shared_words(event, wording))
+    content = _weigh_content(event, link, shared_words(event, wording), scale)
+    return weight + _weigh_time(event, link, scale) + content

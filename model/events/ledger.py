@@ -47,7 +47,8 @@ POSTS = pa.schema(
 )
 #: The columns that say which rows an event shows, and those that are shown.
 _FOR_POSTS = (
-    *("event", "hash", "account", "copy_of", "answered", "provisional", "deleted", "lat", "firm", "explicit", "name"),
+    *("event", "hash", "account", "copy_of", "answered", "provisional", "deleted", "lat", "firm", "name"),
+    *("explicit", "named"),
     *(name for name in POSTS.names if name not in ("copy", "place")),
 )
 #: A post's event, and why it is in none that is listed.

@@ -12,6 +12,7 @@ from slipwatch.model.events.fit import (
     fit_by_place,
     fit_by_words,
     growth,
+    heat,
     note_report,
     shared_words,
     silence,
@@ -43,12 +44,13 @@ _JOINS, _BRIDGES = -1.0, 1.0
 
 
 @inlined
-def _merge(events: Array, row: int, other: int, link: Array) -> int:
+def _merge(events: Array, row: int, other: int, link: Array, scale: Scale) -> int:
     """A pinned event keeps its id, or else the larger, or else the older. Returns its row."""
     one, two = events[row], events[other]
     if (two["pinned"], two["texts"], -two["first"]) > (one["pinned"], one["texts"], -one["first"]):
         row, other = other, row
     kept, gone = events[row], events[other]
+    kept["heat"] = heat(kept, wide(link["time"]), scale) + heat(gone, wide(link["time"]), scale)
     kept["first"], kept["last"] = min(kept["first"], gone["first"]), max(kept["last"], gone["last"])
     is_outvoted = gone["lead"] > kept["lead"] and gone["spot"]["km"] <= WIDE_KM and not kept["pinned"]
     if is_outvoted or kept["spot"]["km"] > max(WIDE_KM, gone["spot"]["km"]):
@@ -87,7 +89,7 @@ def _search(memory: Memory, link: Array, spots: Array, wording: Array, scale: Sc
         elif fit > second_fit:
             second, second_fit = row, fit
     if second_fit > _BRIDGES and link["role"] <= FOLLOW_UP and _are_one(events[best], events[second], spots[0], scale):
-        return _merge(events, best, second, link)
+        return _merge(events, best, second, link, scale)
     return best
 
 
@@ -109,13 +111,14 @@ def _event_at_place(memory: Memory, link: Array, spots: Array, wording: Array, n
 
 
 @inlined
-def _witness(event: Array, link: Array, spot: Array, wording: Array) -> None:
+def _witness(event: Array, link: Array, spot: Array, wording: Array, scale: Scale) -> None:
     """Counts an independent report. One that names only a large country does not keep an event in it alive."""
     own = event["spot"]
     event["texts"] += 1
     is_telling = spot["km"] <= max(5 * WIDE_KM, own["km"]) or shared_words(event, wording) >= 2
     note_report(event, link, wording["words"])
     if is_telling:
+        event["heat"] = heat(event, wide(link["time"]), scale) + 1
         event["first"], event["last"] = min(event["first"], link["time"]), max(event["last"], link["time"])
     if spot["key"] == own["key"]:
         event["lead"], own["chance"] = event["lead"] + spot["chance"], max(own["chance"], spot["chance"])
@@ -216,7 +219,7 @@ def link_posts(memory: Memory, links: Array, spots: Array, wordings: Array, scal
             is_news = link["role"] <= FOLLOW_UP and not is_copy
             if opened or (is_news and silence(event, wide(link["time"]), scale) <= 1):
                 lend_words(memory, wording["words"], row, wide(link["time"]), scale)
-                _witness(event, link, spot, wording)
+                _witness(event, link, spot, wording, scale)
         looks_back = (said == RETROSPECTIVE and (row < 0 or events[row]["texts"] < WELL_KNOWN)) or (
             said == FOLLOW_UP and row < 0
         )
@@ -242,6 +245,7 @@ def enter_events(memory: Memory, events: Array) -> None:
         if (entered["pinned"] and not is_same) or entered["spot"]["km"] < event["spot"]["km"] - 1:
             event["spot"] = entered["spot"]
         event["texts"] += entered["texts"]
+        event["heat"] += entered["texts"]
         event["into"], event["lead"], event["pinned"] = 0, max(event["lead"], 1), entered["pinned"]
         memory.counts[1] += 1
         event["used"] = memory.counts[1]

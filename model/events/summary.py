@@ -13,7 +13,7 @@ from slipwatch.model.events.consensus import commonest, credible_date, credible_
 from slipwatch.model.events.records import Event, FactSource, Quote, spell_id
 from slipwatch.model.events.roles import DENIAL, FOLLOW_UP, MENTION, OLD_COPY, REPORT, RETROSPECTIVE, ROLES
 from slipwatch.model.events.sightings import PRECISIONS
-from slipwatch.model.events.signs import Signs, is_likely, log_odds
+from slipwatch.model.events.signs import CLEAR_RELEVANCE, Signs, is_likely, log_odds
 from slipwatch.model.events.siting import Site, site_of
 from slipwatch.model.events.spots import WIDE_KM
 from slipwatch.model.facts.tolls import TOLLS
@@ -55,7 +55,8 @@ def counted_rows(rows: pa.Table, roots: Array) -> Iterator[tuple[int, Array, Arr
     else. Without a witness there is no event.
     """
     witness = (flat(pc.index_in(rows["role"], pa.array(ROLES))) <= FOLLOW_UP) & flat(rows["lat"].is_valid())
-    clear = witness & (flat(rows["firm"]) | flat(rows["trusted"]) | flat(rows["explicit"]))
+    plain = flat(rows["explicit"]) & flat(rows["named"]) & (flat(rows["score"]) >= CLEAR_RELEVANCE)
+    clear = witness & (flat(rows["firm"]) | flat(rows["trusted"]) | plain)
     times = flat(rows["time"])
     order = np.lexsort((~witness, times, roots))
     for own in np.split(order, np.flatnonzero(np.diff(roots[order])) + 1) if len(order) else ():

@@ -368,3 +368,23 @@ def test_a_post_about_two_disasters_is_placed_by_the_topics_own():
 def test_a_report_with_a_toll_is_clear_even_if_the_classifier_is_unsure():
     assert sizes(events(post(0, "Landslide killed 3 in Pokhara", score=0.55))) == [("Pokhara", 1)]
     assert events(post(0, "Landslide struck in Pokhara", score=0.55)) == []
+
+
+def test_a_disaster_that_has_gone_quiet_does_not_draw_in_the_countrys_next_incident():
+    words = "rescuers soldiers neighbours volunteers doctors engineers police dogs".split()
+    first = [post(n / 4, f"{words[n % 8]} {words[n // 8]} at {n} Pokhara landslide, 13 dead") for n in range(40)]
+    later = [post(96, "A landslide killed 3 in Nepal"), post(98, "Landslide kills 3 in Ilam, Nepal")]
+    assert sizes(events(post(-1, BURIED), *first, *later)) == [("Pokhara", 41), ("Ilām", 2)]
+
+
+def test_a_busy_event_takes_a_report_that_names_only_its_country():
+    texts = ["Diggers reach the {}", "Army joins search after {}", "{} cuts off two wards", "Shelter opens after {}"]
+    busy = [post(n, f"{text.format('landslide')} in Pokhara") for n, text in enumerate(texts * 2, 1)]
+    (event,) = events(post(0, BURIED), *busy, post(16, "Dozens feared dead as mudslide strikes Nepal"))
+    assert event.post_count == 10
+
+
+def test_loose_talk_of_a_country_days_before_does_not_date_its_incident():
+    talk = post(0, "Earthquakes, landslides, floods: everything has hit Nepal", score=0.55)
+    (event,) = events(talk, post(40, "Landslide hit a village in Nepal"), post(42, BURIED))
+    assert (event.name, event.start) == ("Pokhara", START + 40 * HOUR)
