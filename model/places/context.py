@@ -75,10 +75,11 @@ def opens_sentence(word: Array) -> bool:
 
 
 @inlined
-def _extends_name(word: Array, term: Array) -> bool:
-    """A headline gives capitals to the commonest words too: "Road Shut in Peru Until May"."""
+def _extends_name(word: Array, term: Array, style: Style) -> bool:
+    """A headline gives capitals to ordinary words too: "Road Shut in Peru Until May"."""
+    unusual = style.sentence_case or (term["english"] < 3.5 * TENTHS and term["ordinary"] < 1.5 * TENTHS)
     is_word = term["role"] == cues.NO_ROLE and term["odds"] <= 0 and term["english"] < 5.8 * TENTHS
-    return bool(word["shape"] == CAPITALISED and is_word)
+    return bool(word["shape"] == CAPITALISED and is_word and unusual)
 
 
 @inlined
@@ -138,8 +139,7 @@ def read_before(words: Array, first: int, terms: Array, style: Style) -> tuple[f
         return cues.BEFORE[role], marks
     if term["word_class"] == FORENAME and before["shape"] >= UPPER and term["ordinary"] < 2 * TENTHS:
         return -3.5, NAMESAKE
-    unusual = style.sentence_case or term["english"] < 3.5 * TENTHS
-    if unusual and _extends_name(before, term) and not opens_sentence(before):
+    if _extends_name(before, term, style) and not opens_sentence(before):
         return -1.0, LONGER
     return 0.0, 0
 
@@ -180,7 +180,7 @@ def read_after(words: Array, last: int, own: int, terms: Array, style: Style) ->
     surname = terms[own]["word_class"] == FORENAME and term["ordinary"] < 1.5 * TENTHS and term["odds"] < 2 * TENTHS
     if (proper or surname) and after["shape"] == words[last]["shape"] and terms[own]["odds"] < 3.5 * TENTHS:
         return -3.0, NAMESAKE
-    if _extends_name(after, term) and (style.sentence_case or term["english"] < 3.5 * TENTHS):
+    if _extends_name(after, term, style) and not _marks_of(wide(terms[words[last]["term"]]["role"])):
         return -1.0, LONGER
     if after["shape"] == CAPITALISED and touches(beyond) and terms[beyond["term"]]["role"] == cues.STREET:
         return 0.0, LONGER
