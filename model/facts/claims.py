@@ -15,11 +15,13 @@ from slipwatch.model.reading import phrases
 from slipwatch.model.text import prepare
 
 #: What a post says of one incident. `place` is a position in the post's list of places, and a toll that is not quoted
-#: is 0. `explicit` says that something has happened ("buried", "12 dead"); `fresh`, that it has only just ("buries");
+#: is 0. `other_deaths` are those that it lays to another disaster alone.
+#: `explicit` says that something has happened ("buried", "12 dead"); `fresh`, that it has only just ("buries");
 #: `another`, that it is not the incident that was last spoken of. `route` is the number of its road.
 CLAIM = np.dtype(
     [
-        *((name, "i4") for name in ("post", "place", *TOLLS, "age", "spread", "route", "category", "trigger")),
+        *((name, "i4") for name in ("post", "place", *TOLLS, "other_deaths")),
+        *((name, "i4") for name in ("age", "spread", "route", "category", "trigger")),
         *((name, "?") for name in ("named", "explicit", "fresh", "another", "closure", "reopened", "revised", "road")),
     ],
     align=True,
@@ -48,7 +50,8 @@ def _all_cues(tokens: Array) -> int:
 @inlined
 def _read_claim(tokens: Array, today: Array, claim: Array) -> None:
     found = _all_cues(tokens)
-    claim["deaths"] = claim["missing"] = claim["injured"] = claim["route"] = claim["category"] = claim["trigger"] = 0
+    claim["deaths"] = claim["missing"] = claim["injured"] = claim["other_deaths"] = 0
+    claim["route"] = claim["category"] = claim["trigger"] = 0
     claim["named"], claim["another"] = found & cue.HAZARD != 0, False
     claim["revised"], claim["reopened"] = found & cue.REVISED != 0, found & cue.REOPENED != 0
     claim["closure"] = found & (cue.CLOSED | cue.REOPENED) == cue.CLOSED
@@ -64,8 +67,9 @@ def _read_claim(tokens: Array, today: Array, claim: Array) -> None:
             claim["route"] = number_at(tokens, at + 1) if cues & cue.LABEL else value
         elif cues & cue.ANOTHER:  # "another landslide", and not "another body"
             claim["another"] |= (cues_at(tokens, at + 1) | cues_at(tokens, at + 2)) & cue.HAZARD != 0
-    if found & (cue.DEAD | cue.MISSING | cue.INJURED):
+    if found & (cue.HARM | cue.TAKES | cue.ALIVE):
         read_tolls(tokens, claim)
+        claim["explicit"] |= claim["deaths"] > 0
     read_date(tokens, today, claim)
 
 

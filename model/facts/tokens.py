@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from slipwatch.model.compiled import Array, inlined, wide
-from slipwatch.model.facts.vocabulary import HAZARD, RIVAL, ROUTE, STOP, Vocabulary
+from slipwatch.model.facts.vocabulary import COMMA, HAZARD, RIVAL, ROUTE, SEMICOLON, STOP, Vocabulary
 from slipwatch.model.reading import phrases
 from slipwatch.model.text import SPACE, decode
 
@@ -17,7 +17,8 @@ TOKEN = np.dtype(
 MOST_TOKENS = 600
 MOST_PEOPLE = 500_000
 _SHORT = 6  # bytes, with the spaces: so short a phrase counts only in the post's own language
-_DOT, _COMMA, _COLON, _SLASH, _DASH = b".,:/-"
+_DOT, _COMMA, _COLON, _SEMICOLON, _SLASH, _DASH = b".,:;/-"
+_MULTIPLIERS = (12, 100)  # "two dozen"
 
 
 class Room(NamedTuple):
@@ -44,6 +45,11 @@ def cues_at(tokens: Array, at: int) -> int:
 @inlined
 def number_at(tokens: Array, at: int) -> int:
     return wide(tokens[at]["number"]) if 0 <= at < len(tokens) else 0
+
+
+@inlined
+def ends_sentence(tokens: Array, at: int) -> bool:
+    return cues_at(tokens, at) & (STOP | COMMA) == STOP
 
 
 @inlined
@@ -103,6 +109,17 @@ def _word_end(spelt: Array, at: int) -> int:
 
 
 @inlined
+def _joins_numeral(earlier: Array, later: Array) -> bool:
+    """Takes the later token into the earlier, if they spell one number: "twenty-five", "two hundred"."""
+    one, other = wide(earlier["number"]), wide(later["number"])
+    if one >= 20 and one % 10 == 0 and 0 < other < 10:
+        earlier["number"] = one + other
+    elif 0 < one < 10 and other in _MULTIPLIERS:
+        earlier["number"] = one * other
+    return bool(earlier["number"] != one)
+
+
+@inlined
 def split(text: Array, vocabulary: Vocabulary, room: Room) -> int:
     """Fills the room's tokens from a folded text, and returns their number."""
     spelt, matches = room.spelt, room.matches
@@ -113,7 +130,8 @@ def split(text: Array, vocabulary: Vocabulary, room: Room) -> int:
     at = 1
     while at < size and count < MOST_TOKENS:
         token, end, longest = room.tokens[count], _word_end(spelt, at), 0
-        token["cues"] = STOP * (spelt[at] == _DOT)
+        mark = text[room.origins[at]] if spelt[at] == _DOT else 0
+        token["cues"] = STOP * (mark != 0) | COMMA * (mark == _COMMA) | SEMICOLON * (mark == _SEMICOLON)
         token["number"] = token["value"] = token["spread"] = token["date"][0] = 0
         is_number = spelt[at] == 48
         is_read = is_number and room.origins[at] < read_to
@@ -129,6 +147,8 @@ def split(text: Array, vocabulary: Vocabulary, room: Room) -> int:
             end = _word_end(spelt, end + (spelt[end] == SPACE))
         token["cues"] &= ~RIVAL if token["cues"] & HAZARD else -1
         token["start"], token["size"] = at, end - at
+        if count and token["number"] and not is_number and spelt[room.tokens[count - 1]["start"]] != 48:
+            is_read = _joins_numeral(room.tokens[count - 1], token)
         count, at = count + (not is_read), end + (spelt[end] == SPACE)
     return count
 

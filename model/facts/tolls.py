@@ -1,13 +1,20 @@
-"""Reads how many people an incident killed, injured or left missing, and leaves out the tolls of other disasters."""
+"""Reads how many people an incident killed, injured or left missing, and sets the tolls of other disasters apart."""
 
-from slipwatch.model.compiled import Array, inlined
-from slipwatch.model.facts.tokens import MOST_PEOPLE, cues_at, nearest_with, number_at
+from slipwatch.model.compiled import Array, inlined, wide
+from slipwatch.model.facts.blame import OTHER, OWN, blame
+from slipwatch.model.facts.tokens import MOST_PEOPLE, cues_at, ends_sentence, number_at
 from slipwatch.model.facts.vocabulary import (
-    CAUSES,
+    ALIVE,
+    ALONE,
+    ANOTHER,
+    BURIES,
+    COMMA,
     DEAD,
     FOLLOWS,
     HAPPENED,
+    HARM,
     HAZARD,
+    INCLUDING,
     INJURED,
     JOINS,
     LABEL,
@@ -15,111 +22,152 @@ from slipwatch.model.facts.vocabulary import (
     MISSING,
     MONTH,
     NEAR,
+    PEOPLE,
     PERSON,
+    REACHES,
     REPLACED,
     RIVAL,
-    SOME,
+    SPARED,
     STOP,
+    TAKES,
     UNIT,
 )
 
 TOLLS = ("deaths", "missing", "injured")
-_HARM = DEAD | MISSING | INJURED
-_LOOK_BACK, _LOOK_AHEAD = 9, 5  # tokens: "death toll from last week's landslide has risen to 30"
+_FATAL = DEAD | TAKES | BURIES
+#: In tokens: how far a figure may lie from its word of harm. "The toll from Sunday's slide ... has risen to 30"
+_REACH, _PERSON_REACH, _RISING_REACH = 5, 3, 18
+_INCLUDED = 8  # tokens: "five, including a woman and her two sons, died"
+_OLDEST = 110  # years
 
 
 @inlined
 def _counts_people(tokens: Array, at: int) -> bool:
     number = number_at(tokens, at)
-    is_year = 1800 < number < 2100 and number % 100 != 0 and not cues_at(tokens, at + 1) & _HARM
-    labelled = cues_at(tokens, at - 1) & LABEL or cues_at(tokens, at + 1) & (UNIT | MONTH)
+    is_year = 1800 < number < 2100 and number % 100 != 0 and not cues_at(tokens, at + 1) & (HARM | PEOPLE)
+    labelled = cues_at(tokens, at - 1) & (LABEL | ANOTHER) or cues_at(tokens, at + 1) & (UNIT | MONTH)
     return bool(0 < number <= MOST_PEOPLE and not is_year and not labelled)
 
 
 @inlined
-def _led_by(tokens: Array, at: int, reach: int) -> int:
-    """The cues of a word that has this figure for its object: "kills at least 12"."""
-    for near in range(at - 1, max(at - 1 - reach, -1), -1):
+def _victims(tokens: Array, at: int) -> tuple[int, int]:
+    """The count and the last token of "12", "two small boys" or "woman, 64,", if one starts here."""
+    if _counts_people(tokens, at):
+        for noun in range(at + 1, at + 4):
+            if cues_at(tokens, noun) & (PERSON | PEOPLE) and not cues_at(tokens, noun) & UNIT:
+                return number_at(tokens, at), noun
+            if cues_at(tokens, noun) or number_at(tokens, noun):
+                break
+        return number_at(tokens, at), at
+    last = at + (number_at(tokens, at) > 0 and cues_at(tokens, at + 1) & UNIT != 0)  # "6-year-old"
+    if not cues_at(tokens, last) & PERSON or cues_at(tokens, at - 1) & LABEL:
+        return 0, at
+    while cues_at(tokens, last + 1) & PERSON:
+        last += 1
+    has_age = (
+        cues_at(tokens, last + 1) & cues_at(tokens, last + 3) & COMMA and 0 < number_at(tokens, last + 2) < _OLDEST
+    )
+    return 1, last + 3 * bool(has_age)
+
+
+@inlined
+def _group(tokens: Array, first: int, is_object: bool) -> tuple[int, int]:
+    """Adds up the victims of one list: three in "a mother and her two sons". Returns its last token too."""
+    total, last = _victims(tokens, first)
+    while cues_at(tokens, last) & (PERSON | PEOPLE) and cues_at(tokens, last + 1) & (COMMA | JOINS):
+        count, end = _victims(tokens, last + 2)
+        if not count and not cues_at(tokens, last + 2) & (HARM | HAPPENED | INCLUDING | NEAR | HAZARD):
+            count, end = _victims(tokens, last + 3)
+        # In "kills a boy and a man is missing", the second has a fate of his own.
+        has_own_fate = is_object and (cues_at(tokens, end + 1) | cues_at(tokens, end + 2)) & (FOLLOWS | SPARED)
+        if not count or not cues_at(tokens, end) & (PERSON | PEOPLE) or has_own_fate:
+            break
+        total, last = total + count, end
+    return total, last
+
+
+@inlined
+def _harm_before(tokens: Array, first: int, reach: int) -> int:
+    """The word that has these victims for its object, as in "kills at least 12"; or -1."""
+    for near in range(first - 1, max(first - 1 - reach, -1), -1):
         cues = cues_at(tokens, near)
-        if cues & _HARM:
-            had_its_figure = cues & FOLLOWS and (number_at(tokens, near - 1) or cues_at(tokens, near - 1) & PERSON)
-            return cues if cues & LEADS and not had_its_figure else 0
+        if cues & TAKES and cues_at(tokens, near - 1) & (HAZARD | RIVAL):
+            return near
+        if cues & BURIES and (cues_at(tokens, first + 1) | cues_at(tokens, first + 2)) & ALIVE:
+            return near
+        if cues & HARM:
+            had_its_figure = cues & FOLLOWS and (
+                _counts_people(tokens, near - 1) or cues_at(tokens, near - 1) & (PERSON | PEOPLE)
+            )
+            return near if (cues & LEADS or reach == _RISING_REACH) and not had_its_figure else -1
+        if reach == _RISING_REACH and not ends_sentence(tokens, near):
+            continue
         if cues & STOP and (cues_at(tokens, near - 1) & (LEADS | FOLLOWS)) != LEADS:  # but "death toll: 12"
+            break
+        if cues & (HAPPENED | SPARED) and not cues & (REACHES | NEAR):
             break
         if _counts_people(tokens, near) and not cues_at(tokens, near - 1) & REPLACED:
             break
-    return 0
+    return -1
 
 
 @inlined
-def _harm_counted(tokens: Array, at: int, reach: int) -> int:
-    """What the figure at `at` counts: "12 people feared dead", or else what leads it."""
-    led = _led_by(tokens, at, reach)
-    for near in range(at + 1, min(at + (2 if led else _LOOK_AHEAD + 1), len(tokens))):
+def _past_those_included(tokens: Array, at: int) -> int:
+    """The token after ", including two boys," if that starts here."""
+    opening = at + (cues_at(tokens, at) & COMMA != 0)
+    if cues_at(tokens, opening) & INCLUDING:
+        for near in range(opening + 1, opening + _INCLUDED):
+            if cues_at(tokens, near) & (HARM | STOP):
+                return near + (cues_at(tokens, near) & COMMA != 0)
+    return at
+
+
+@inlined
+def _harm_done(tokens: Array, last: int, before: int, is_rising: bool) -> int:
+    """The word after these victims that tells their fate, as in "12 people feared dead"; or else the one `before`."""
+    start = last + 1 if before >= 0 else _past_those_included(tokens, last + 1)
+    for near in range(start, start + (1 if before >= 0 else _REACH)):
         cues = cues_at(tokens, near)
-        if cues & _HARM:
-            leads_on = cues & LEADS and number_at(tokens, near + 1) and (led or near > at + 1)
-            return cues if cues & FOLLOWS and not leads_on else led
-        if _counts_people(tokens, near) or cues & (UNIT | HAPPENED | STOP | HAZARD):
+        if cues & HARM:
+            leads_on = cues & LEADS and _counts_people(tokens, near + 1) and (before >= 0 or near > start)
+            return near if (cues & FOLLOWS or is_rising) and not leads_on else before
+        if cues & SPARED:
+            return -1
+        if _counts_people(tokens, near) or (cues & (UNIT | HAPPENED | STOP | HAZARD) and not cues & PERSON):
             break
-    return led
+    return before
 
 
 @inlined
-def _is_listed_with_rival(tokens: Array, at: int, step: int) -> bool:
-    """As in "floods and landslides", but not in "the quake triggered landslides"."""
-    for near in (at + step, at + 2 * step):
-        if cues_at(tokens, near) & (CAUSES | RIVAL | _HARM):
-            return cues_at(tokens, near) & RIVAL != 0
-    return False
-
-
-@inlined
-def _is_own(tokens: Array, at: int) -> bool:
-    """Whether the topic's hazard, and not another disaster that the post names, did the harm counted at `at`."""
-    if nearest_with(tokens, at, RIVAL) < 0:
-        return True
-    harm = nearest_with(tokens, at, _HARM)
-    nearest = nearest_with(tokens, harm, HAZARD | RIVAL)
-    for near in range(max(at, harm) + 2, min(max(at, harm) + 6, len(tokens))):  # "the storm killed two in a slide"
-        preposition = near - (2 if cues_at(tokens, near - 1) & SOME else 1)
-        if cues_at(tokens, near) & HAZARD and cues_at(tokens, preposition) & NEAR:
-            nearest = near
-    shared = _is_listed_with_rival(tokens, nearest, -1) or _is_listed_with_rival(tokens, nearest, 1)
-    for near in range(harm, nearest):  # "5 dead in the quake zone; landslides reported"
-        shared |= cues_at(tokens, near) & STOP != 0 and not cues_at(tokens, nearest - 1) & (NEAR | CAUSES | SOME)
-    return bool(cues_at(tokens, nearest) & HAZARD and not shared)
-
-
-@inlined
-def _persons(tokens: Array, at: int) -> int:
-    """How many are named from the person at `at` on: two in "a mother and her son"."""
-    other = cues_at(tokens, at + 2) | cues_at(tokens, at + 3)
-    # In "kills a boy and a man is missing", the second has a fate of his own.
-    has_own_fate = _led_by(tokens, at, 3) and (other | cues_at(tokens, at + 4) | cues_at(tokens, at + 5)) & _HARM
-    return 1 + bool(cues_at(tokens, at + 1) & JOINS and other & PERSON and not has_own_fate)
-
-
-@inlined
-def _note(harm: int, count: int, facts: Array) -> None:
-    if harm & DEAD and not facts["deaths"]:
-        facts["deaths"] = count
-    elif harm & MISSING and not facts["missing"]:
-        facts["missing"] = count
-    elif harm & INJURED and not facts["injured"]:
-        facts["injured"] = count
+def _note(tokens: Array, harm: int, count: int, facts: Array) -> None:
+    cues, whose = cues_at(tokens, harm), blame(tokens, harm)
+    if whose != OWN:
+        facts["other_deaths"] = facts["other_deaths"] or count * (whose == OTHER and cues & _FATAL != 0)
+    elif cues & _FATAL:
+        facts["deaths"] = facts["deaths"] if facts["deaths"] > 1 else count
+    elif cues & MISSING:
+        facts["missing"] = facts["missing"] if facts["missing"] > 1 else count
+    elif cues & INJURED:
+        facts["injured"] = facts["injured"] if facts["injured"] > 1 else count
 
 
 @inlined
 def read_tolls(tokens: Array, facts: Array) -> None:
-    """Sets the first figure of each kind. Where none is given, "a boy died" counts one."""
-    for persons in (False, True):
-        for at in range(len(tokens)):
-            if persons:
-                counts = cues_at(tokens, at) & PERSON != 0 and number_at(tokens, at - 1) == 0
-            else:
-                replaced = facts["revised"] and cues_at(tokens, at - 1) & REPLACED
-                counts = _counts_people(tokens, at) and not replaced
-            harm = _harm_counted(tokens, at, 3 if persons else _LOOK_BACK) if counts else 0
-            if harm and _is_own(tokens, at):
-                _note(harm, _persons(tokens, at) if persons else number_at(tokens, at), facts)
+    """Sets the first figure of each kind, and `other_deaths`. One victim, as in "a boy died", yields to any figure."""
+    at = 0
+    while at < len(tokens):
+        cues, last = cues_at(tokens, at), at
+        if cues & ALONE and not facts["deaths"] and not cues_at(tokens, at - 1) & (LABEL | ANOTHER):
+            _note(tokens, at, 1, facts)
+        elif _victims(tokens, at)[0] and not (facts["revised"] and cues_at(tokens, at - 1) & REPLACED):
+            is_figure = _counts_people(tokens, at)
+            is_rising = is_figure and cues_at(tokens, at - 1) & REACHES != 0
+            before = _harm_before(
+                tokens, at, wide(_RISING_REACH if is_rising else _REACH if is_figure else _PERSON_REACH)
+            )
+            is_object = before >= 0 or (cues_at(tokens, at - 1) | cues_at(tokens, at - 2)) & HAPPENED != 0
+            count, last = _group(tokens, at, is_object)
+            harm = _harm_done(tokens, last, before, is_rising)
+            if harm >= 0:
+                _note(tokens, harm, count, facts)
+        at = last + 1

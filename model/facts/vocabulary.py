@@ -27,12 +27,23 @@ from slipwatch.model.topic import ANY_HAZARD, Topic
     INJURED,
     LEADS,  # its figure may follow: "kills 12"
     FOLLOWS,  # or come before it: "12 killed"
+    TAKES,  # leads deaths if a disaster is its subject: "claims 12"
+    ALONE,  # tells of one victim with no figure: "dies"
+    BURIES,
+    ALIVE,  # tells of deaths after `BURIES`
+    REACHES,  # a running toll follows: "rises to"
+    SPARED,  # the figure before it counts no victims
     PERSON,
+    PEOPLE,
+    INCLUDING,
     UNIT,  # the number before it counts no people
     LABEL,  # nor does the number after it
     REVISED,
     REPLACED,  # the figure after it no longer holds
-    STOP,
+    STOP,  # any mark that ends a clause
+    COMMA,
+    SEMICOLON,
+    SUBCLAUSE,
     JOINS,
     BETWEEN,
     ROUTE,
@@ -50,9 +61,11 @@ from slipwatch.model.topic import ANY_HAZARD, Topic
     MONTH_NUMBER,  # "8月"
     CATEGORY,
     TRIGGER,
+    RAIN,
     NEAR,  # a place may follow
     SOME,  # "a", "a few": counts days, but no people
-) = (1 << bit for bit in range(38))
+) = (1 << bit for bit in range(50))
+HARM = DEAD | MISSING | INJURED
 
 #: NASA's `landslide_category` and `landslide_trigger`. Of several in one post, the later in the list says more.
 CATEGORIES = (
@@ -66,6 +79,7 @@ TRIGGERS = (
 )
 #: Those that kill by themselves, so that a toll may be theirs.
 DEADLY_TRIGGERS = ("flooding", "volcano", "tropical_cyclone", "earthquake")
+_RAINS = ("rain", "downpour", "continuous_rain", "monsoon")
 
 #: `value` is a count, days, or a place in its list, as the cue asks. For a time, `spread` is its vagueness in days.
 MEANING = np.dtype([("cues", "i8"), ("number", "i2"), ("value", "i2"), ("spread", "i4")])
@@ -80,10 +94,20 @@ _LISTS = {
     "dead": _meaning(DEAD | FOLLOWS | HAPPENED),
     "kills": _meaning(DEAD | LEADS | HAPPENED),
     "killed": _meaning(DEAD | LEADS | FOLLOWS | HAPPENED),
+    "dies": _meaning(DEAD | FOLLOWS | ALONE | HAPPENED),
+    "takes": _meaning(TAKES),
+    "buries": _meaning(BURIES | HAPPENED),
+    "alive": _meaning(ALIVE),
+    "reaches": _meaning(REACHES),
+    "spared": _meaning(SPARED),
     "missing": _meaning(MISSING | FOLLOWS | HAPPENED),
     "injured": _meaning(INJURED | FOLLOWS | HAPPENED),
     "injures": _meaning(INJURED | LEADS | HAPPENED),
     "person": _meaning(PERSON),
+    "aged": _meaning(PERSON | UNIT),
+    "people": _meaning(PEOPLE),
+    "including": _meaning(INCLUDING),
+    "neutral": _meaning(0),
     "unit": _meaning(UNIT),
     "label": _meaning(LABEL),
     "marker": _meaning(LABEL | ROAD),
@@ -98,6 +122,7 @@ _LISTS = {
     "other_harm": _meaning(RIVAL),
     "near": _meaning(NEAR),
     "joins": _meaning(JOINS),
+    "subclause": _meaning(SUBCLAUSE),
     "between": _meaning(BETWEEN),
     "route": _meaning(ROUTE | LABEL),
     "road_prefix": _meaning(ROAD),
@@ -124,13 +149,18 @@ _LISTS = {
     "until": _meaning(UNTIL),
     "month_number": _meaning(MONTH_NUMBER | UNIT),
     **{name: _meaning(CATEGORY, at) for at, name in enumerate(CATEGORIES) if at > 1},
-    **{name: _meaning(TRIGGER | RIVAL * (name in DEADLY_TRIGGERS), at) for at, name in enumerate(TRIGGERS) if at},
+    **{
+        name: _meaning(TRIGGER | RIVAL * (name in DEADLY_TRIGGERS) | RAIN * (name in _RAINS), at)
+        for at, name in enumerate(TRIGGERS)
+        if at
+    },
 }
 #: Lists in which the order counts, with `|` between the spellings of one item and `-` for one that is left out.
 _ORDERED = {
     "weekday_names": lambda at: _meaning(WEEKDAY, at),
     "month_names": lambda at: _meaning(MONTH | LABEL, at + 1),
     "numerals": lambda at: _meaning(0, number=at + 1),
+    "tens": lambda at: _meaning(0, number=10 * (at + 2)),
 }
 FACT_LISTS = (*_LISTS, *_ORDERED, "chatter")
 
@@ -167,7 +197,7 @@ def _vocabulary(topic: Topic) -> tuple[Lexicon, Array, int]:
     found += [(phrase, _meaning(HAZARD), len(numbers)) for phrase in own]
     meanings = np.array([_meaning(0), *(meaning for _, meaning, _ in found)], MEANING)
     if topic.hazard == ANY_HAZARD:
-        meanings["cues"] &= ~RIVAL
+        meanings["cues"] &= ~(RIVAL | RAIN)
     return lexicon_of([Phrase(text, 1, language) for text, _, language in found]), frozen(meanings), len(numbers)
 
 

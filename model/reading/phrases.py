@@ -75,7 +75,7 @@ def _put_number(text: Array, at: int, year: int, out: Array, size: int) -> tuple
 def spell(text: Array, year: int, out: Array, origins: Array) -> int:
     """Writes a folded text in the one spelling, without account names, and returns its size.
 
-    Where `out` has a number's placeholder, `origins` gets the byte of `text` at which that number starts.
+    Where `out` has the placeholder of a number or a mark, `origins` gets the byte of `text` at which that starts.
     """
     out[0], size, at, unspaced = SPACE, 1, 0, False
     while at < min(len(text), LONGEST_POST):
@@ -93,6 +93,7 @@ def spell(text: Array, year: int, out: Array, origins: Array) -> int:
                 out[np.uint64(size)], size = text[np.uint64(byte)], size + 1
         elif point == 33 or point == 44 or point == 46 or point == 58 or point == 59 or point == 63:
             size = put_word(_STOP, out, size)
+            origins[size - 2] = at
         else:
             while point == AT and after < len(text) and (97 <= text[after] <= 122 or 48 <= text[after] <= 95):
                 after += 1

@@ -1,4 +1,5 @@
 from datetime import datetime, timedelta
+from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
@@ -39,7 +40,7 @@ def read(*texts, time=WEDNESDAY, lon=0, topic=TOPIC):
         ("Slide kills five, injures three", (5, 0, 3)),
         ("13 killed, 20 rescued", (13, 0, 0)),
         ("Farmer dies under a rockfall", (1, 0, 0)),
-        ("Landslide kills 3 year old", (0, 0, 0)),
+        ("Landslide kills 3 year old", (1, 0, 0)),
         ("Magnitude 7.2 quake killed many", (0, 0, 0)),
         ("Flight XY17 deaths", (0, 0, 0)),
         ("Driver on Highway 9 killed", (1, 0, 0)),
@@ -73,6 +74,24 @@ def read(*texts, time=WEDNESDAY, lon=0, topic=TOPIC):
 )
 def test_tolls(text, tolls):
     assert read(text)[["deaths", "missing", "injured"]].tolist() == [tolls]
+
+
+@pytest.mark.parametrize("line", Path(__file__).with_name("deaths.txt").read_text("utf8").splitlines())
+def test_deaths_in_each_style_of_headline(line):
+    deaths, text = line.split(" ", 1)
+    assert read(text)["deaths"] == int(deaths)
+
+
+@pytest.mark.parametrize(
+    ("text", "deaths"),
+    [
+        ("Earthquake kills 800 and sets off landslides", (0, 800)),
+        ("Floods kill 20, landslide kills 3", (3, 20)),
+        ("Floods and landslides kill 90", (0, 0)),
+    ],
+)
+def test_the_toll_of_another_disaster_alone_is_kept_apart(text, deaths):
+    assert read(text)[["deaths", "other_deaths"]].tolist() == [deaths]
 
 
 @pytest.mark.parametrize(("topic", "deaths"), [("landslide", 0), ("earthquake", 800), ("crisis", 800)])
