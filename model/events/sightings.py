@@ -171,6 +171,6 @@ def _facts(claims: Array, times: Array, time_of_day: Array) -> dict[str, pa.Arra
         "precision": pa.array(PRECISIONS).take(pa.array(precision, mask=undated)),
         "category": pa.array(CATEGORIES).take(or_null(claims["category"])),
         "trigger": pa.array(TRIGGERS).take(or_null(claims["trigger"])),
-        **{toll: or_null(claims[toll]) for toll in TOLLS},
+        **{toll: or_null(claims[toll]) for toll in (*TOLLS, "other_deaths")},
         **{name: pa.array(np.ascontiguousarray(claims[name])) for name in ("closure", "revised", "explicit", "fresh")},
     }

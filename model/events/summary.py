@@ -9,7 +9,7 @@ import pyarrow.compute as pc
 
 from slipwatch.model import geo
 from slipwatch.model.compiled import Array, flat, whole
-from slipwatch.model.events.consensus import commonest, credible_date, credible_toll, most_telling
+from slipwatch.model.events.consensus import commonest, credible_date, credible_toll, is_another_toll, most_telling
 from slipwatch.model.events.records import Event, FactSource, Quote, spell_id
 from slipwatch.model.events.roles import DENIAL, FOLLOW_UP, MENTION, OLD_COPY, REPORT, RETROSPECTIVE, ROLES
 from slipwatch.model.events.sightings import PRECISIONS
@@ -21,7 +21,8 @@ from slipwatch.model.facts.vocabulary import CATEGORIES, DEADLY_TRIGGERS, TRIGGE
 from slipwatch.model.identity import hash_ids
 from slipwatch.model.records import DAY
 
-_NUMBERS = ("time", "occurred", "score", "lat", "lon", "radius_km", "account", "story", "recalled", "borrowed", *TOLLS)
+_NUMBERS = ("time", "occurred", "score", "lat", "lon", "radius_km", "account", "story", "recalled", "borrowed")
+_COUNTS = (*TOLLS, "other_deaths")
 _FLAGS = ("closure", "revised", "named", "explicit", "fresh", "overshadowed", "firm", "provisional", "trusted")
 _NAMES = ("key", "name", "kind", "country", "region", "district")
 _RANKED = {"role": ROLES, "precision": PRECISIONS, "category": CATEGORIES, "trigger": TRIGGERS}
@@ -74,7 +75,8 @@ def summarise(rows: pa.Table, roots: Array) -> Iterator[tuple[int, Summary]]:
 
 
 def _columns(rows: pa.Table) -> Columns:
-    columns = {name: flat(pc.fill_null(rows[name], pa.scalar(0).cast(rows[name].type))) for name in _NUMBERS + _FLAGS}
+    numeric = _NUMBERS + _COUNTS + _FLAGS
+    columns = {name: flat(pc.fill_null(rows[name], pa.scalar(0).cast(rows[name].type))) for name in numeric}
     for name, values in _RANKED.items():
         columns[name] = flat(pc.fill_null(pc.index_in(rows[name], pa.array(values)), 0))
     for name in ("road", "marker"):
@@ -141,6 +143,7 @@ def _given(columns: Columns, own: Array, start: int) -> dict[str, Array]:
     given |= {name: told[commonest(columns[name][told])] for name in ("road", "marker")}
     given["occurred"] = told[credible_date(columns["occurred"][told], columns["precision"][told], start)]
     given["closure"] = told[columns["closure"][told]][-1:]
+    told = told[~is_another_toll(columns["deaths"][told], columns["other_deaths"][told])]
     if len(given["trigger"]) and TRIGGERS[columns["trigger"][given["trigger"][0]]] in DEADLY_TRIGGERS:
         told = told[columns["named"][told]]
     for toll in TOLLS:
