@@ -15,6 +15,7 @@ from slipwatch.model.facts.vocabulary import (
     SOME,
     STOP,
     SUBCLAUSE,
+    UNIT,
 )
 
 #: Whose harm it is: the topic's hazard's alone, another disaster's alone, or not known to be either's.
@@ -55,12 +56,12 @@ def _slide_it_caused(tokens: Array, rival: int, step: int) -> int:
 
 
 @inlined
-def _follows_preposition(tokens: Array, at: int) -> bool:
-    """As the last word of "in a north China landslide" does."""
+def _led_in_by(tokens: Array, at: int) -> int:
+    """The cues of the word that opens this token's phrase: those of "in" for "in a north China landslide"."""
     for near in range(at - 1, at - 1 - _APART, -1):
-        if cues_at(tokens, near) & ~SOME:
-            return cues_at(tokens, near) & NEAR != 0
-    return False
+        if cues_at(tokens, near) & ~(SOME | UNIT):
+            return cues_at(tokens, near)
+    return 0
 
 
 @inlined
@@ -94,7 +95,7 @@ def blame(tokens: Array, harm: int) -> int:
     before, since = _next_with(tokens, harm, -1, _DISASTER)
     after, until = _next_with(tokens, harm, 1, _DISASTER)
     is_subject = cues_at(tokens, before) & HAZARD and not since & COMMA
-    is_placed = after >= 0 and _follows_preposition(tokens, after) and (before < 0 or not until & COMMA)
+    is_placed = after >= 0 and _led_in_by(tokens, after) & NEAR and (before < 0 or not until & COMMA)
     if is_placed and not is_subject:  # "the storm killed two in a slide"
         cause = _slide_it_caused(tokens, after, 1) if cues_at(tokens, after) & RIVAL else after
     elif before >= 0:
@@ -105,6 +106,8 @@ def blame(tokens: Array, harm: int) -> int:
             return UNCLEAR
     elif since & RAIN and not since & COMMA:  # "rains kill 12 and trigger slides"
         return OTHER
+    elif after >= 0 and _led_in_by(tokens, after) & JOINS:  # "the toll reaches 40 and new slides cut roads"
+        return UNCLEAR
     elif after >= 0:
         cause = _slide_it_caused(tokens, after, 1) if cues_at(tokens, after) & RIVAL else after
     else:

@@ -3,20 +3,27 @@
 import numpy as np
 
 from slipwatch.model.compiled import Array, inlined, wide
-from slipwatch.model.facts.tokens import cues_at, number_at
+from slipwatch.model.facts.tokens import NO_YEAR, cues_at, number_at
 from slipwatch.model.facts.vocabulary import (
+    AFTER,
     AGO,
     AGO_FIRST,
+    CAUSES,
     DATES,
     DAYS_BACK,
     DURATION,
+    HAPPENED,
     HAZARD,
+    JOINS,
     LAST,
+    LASTS,
     MONTH,
     MONTH_NUMBER,
     NOW,
+    RIVAL,
     SOME,
     STOP,
+    TRIGGER,
     UNTIL,
     WEEKDAY,
 )
@@ -28,6 +35,7 @@ CALENDAR = np.dtype([(name, "i8") for name in ("day", "into", "year", "month")])
 NEWS_DAYS = 14
 UNDATED = -1
 _PLANNED_DAYS = 60  # a date this far ahead is a plan; one further ahead is last year's
+_YEARLESS_DAYS = 7  # "3/4" is a date only if it is as recent as this
 
 
 def calendar_of(times: Array, longitudes: Array) -> Array:
@@ -65,9 +73,10 @@ def _age_of_digits(parts: Array, today: Array) -> int:
         return _age_of_date(first, second, third, today)
     if 100 <= third <= 1800:
         return UNDATED
-    year = third + 2000 * (third < 100)
+    year = 0 if third == NO_YEAR else third + 2000 * (third < 100)
     one, other = _age_of_date(year, first, second, today), _age_of_date(year, second, first, today)
-    return max(one, other) if min(one, other) == UNDATED else min(one, other)
+    age = max(one, other) if min(one, other) == UNDATED else min(one, other)
+    return age if year or age <= _YEARLESS_DAYS else UNDATED
 
 
 @inlined
@@ -91,6 +100,17 @@ def _age_of_month(tokens: Array, at: int, today: Array) -> tuple[int, int]:
 
 
 @inlined
+def _is_of_something_else(tokens: Array, at: int) -> bool:
+    """Whether the next words name a storm or a fire and not the hazard, as after "two days after" or "last year's"."""
+    named = 0
+    for near in range(at + 1, at + 5):
+        if cues_at(tokens, near) & (STOP | CAUSES) or (named and not cues_at(tokens, near) & (JOINS | HAZARD)):
+            break
+        named |= cues_at(tokens, near) & (HAZARD | RIVAL | TRIGGER)
+    return bool(named and not named & HAZARD)
+
+
+@inlined
 def _age_at(tokens: Array, at: int, today: Array) -> tuple[int, int]:
     """How many days back the token points, and how vaguely."""
     token, cues = tokens[at], cues_at(tokens, at)
@@ -98,10 +118,15 @@ def _age_at(tokens: Array, at: int, today: Array) -> tuple[int, int]:
         return wide(token["value"]), wide(token["spread"])
     if cues & WEEKDAY:
         age, is_past = wide(today["day"] + 3 - token["value"]) % 7, cues_at(tokens, at - 1) & LAST != 0
-        return (age or 7) if is_past else age if age < 6 else UNDATED, wide(token["spread"])
-    if cues & (MONTH | MONTH_NUMBER):
+        # Tomorrow's name is a plan, except in "Friday's slide".
+        is_told = age < 6 or (cues_at(tokens, at + 1) | cues_at(tokens, at + 2)) & HAZARD
+        return (age or 7) if is_past else age if is_told else UNDATED, wide(token["spread"])
+    if cues & (MONTH | MONTH_NUMBER) and not cues & HAPPENED:  # the Tagalog "may" is "there is"
         return _age_of_month(tokens, at, today)
     if cues & DURATION and (cues_at(tokens, at + 1) & AGO or cues_at(tokens, at - 2) & AGO_FIRST):
+        is_span = (cues_at(tokens, at - 1) | cues_at(tokens, at - 2)) & LASTS
+        if cues_at(tokens, at + 1) & AFTER and (is_span or _is_of_something_else(tokens, at + 1)):
+            return UNDATED, 0
         some = wide(tokens[at - 1]["value"]) if cues_at(tokens, at - 1) & SOME else 0
         count = number_at(tokens, at - 1) or some or 2 * (token["value"] > 1)
         return count * wide(token["value"]) if 0 < count < 1000 else UNDATED, wide(token["spread"])
@@ -119,6 +144,8 @@ def read_date(tokens: Array, today: Array, facts: Array) -> None:
     for at in range(len(tokens)):
         age, spread = _age_at(tokens, at, today)
         if age == UNDATED or (cues_at(tokens, at - 1) | cues_at(tokens, at - 2) | cues_at(tokens, at - 3)) & UNTIL:
+            continue
+        if age > NEWS_DAYS and facts["fresh"] and cues_at(tokens, at) & DAYS_BACK and _is_of_something_else(tokens, at):
             continue
         spread = -1 if cues_at(tokens, at) & NOW else spread
         if age > oldest:

@@ -9,13 +9,14 @@ from slipwatch.model.facts.vocabulary import COMMA, HAZARD, RIVAL, ROUTE, SEMICO
 from slipwatch.model.reading import phrases
 from slipwatch.model.text import SPACE, decode
 
-#: `start` is a byte of the spelt text. `date` holds the three numbers of "17/6/2024", in their order.
+#: `start` is a byte of the spelt text. `date` holds the numbers of "17/6/2024" in their order; "17/6" has no third.
 TOKEN = np.dtype(
     [("cues", "i8"), *((name, "i4") for name in ("start", "size", "number", "value", "spread")), ("date", "i4", 3)],
     align=True,
 )
 MOST_TOKENS = 600
 MOST_PEOPLE = 500_000
+NO_YEAR = -1
 _SHORT = 6  # bytes, with the spaces: so short a phrase counts only in the post's own language
 _DOT, _COMMA, _COLON, _SEMICOLON, _SLASH, _DASH = b".,:;/-"
 _MULTIPLIERS = (12, 100)  # "two dozen"
@@ -64,14 +65,18 @@ def _digits(text: Array, at: int) -> tuple[int, int]:
 def _read_number(text: Array, start: int, token: Array) -> int:
     """Returns where it ends. "1,200" is a count and "17/6/24" a date; "7.2" and "10:30" are neither."""
     number, at = _digits(text, start)
-    token["date"][0], groups = number, 1
+    token["date"][0], token["date"][2], groups, first_end = number, NO_YEAR, 1, at
     while at + 1 < len(text) and 48 <= text[at + 1] <= 57 and text[at] in (_DOT, _COMMA, _COLON, _SLASH, _DASH):
         value, after = _digits(text, at + 1)
         thousands = after - at == 4 and (text[at] == _DOT or text[at] == _COMMA)
         number = min(1000 * number + value, 10 * MOST_PEOPLE) * thousands
         groups = groups + 1 if not thousands and text[at] != _COLON and text[at] != _COMMA else 9
         token["date"][min(groups, 3) - 1], at = value, after
-    token["date"][0] *= groups == 3
+    token["date"][0] *= groups == 3 or (groups == 2 and text[first_end] == _SLASH)
+    if first_end - start == 8:  # "20240617"
+        token["date"][0] = _digits(text[: start + 4], start)[0]
+        token["date"][0] *= 1900 < token["date"][0] < 2100
+        token["date"][1], token["date"][2] = divmod(_digits(text, start + 4)[0], 100)
     if start and 97 <= text[start - 1] <= 122:  # a code, as in "MH17" or "A498"
         token["value"], token["cues"] = number, ROUTE
     else:

@@ -19,6 +19,7 @@ from slipwatch.model.topic import ANY_HAZARD, Topic
     CAUSES,
     HAPPENED,
     FRESH,  # and has only just
+    ACTS,  # is fresh straight after the hazard's name: "landslides close"
     ANOTHER,
     CLOSED,
     REOPENED,
@@ -52,6 +53,8 @@ from slipwatch.model.topic import ANY_HAZARD, Topic
     DAYS_BACK,  # "yesterday"
     DURATION,  # "weeks"
     AGO,
+    AFTER,  # "days after": counts from whatever follows
+    LASTS,  # "for two weeks": counts no time back
     AGO_FIRST,  # "hace tres días"
     LAST,
     DATES,  # a month after it is a date
@@ -64,7 +67,7 @@ from slipwatch.model.topic import ANY_HAZARD, Topic
     RAIN,
     NEAR,  # a place may follow
     SOME,  # "a", "a few": counts days, but no people
-) = (1 << bit for bit in range(50))
+) = (1 << bit for bit in range(53))
 HARM = DEAD | MISSING | INJURED
 
 #: NASA's `landslide_category` and `landslide_trigger`. Of several in one post, the later in the list says more.
@@ -117,6 +120,7 @@ _LISTS = {
     "reopened": _meaning(REOPENED),
     "happened": _meaning(HAPPENED),
     "fresh": _meaning(FRESH | HAPPENED),
+    "acts": _meaning(ACTS),
     "another": _meaning(ANOTHER),
     "causes": _meaning(CAUSES),
     "other_harm": _meaning(RIVAL),
@@ -133,6 +137,7 @@ _LISTS = {
     "yesterday": _meaning(DAYS_BACK, 1),
     "day_before_yesterday": _meaning(DAYS_BACK, 2),
     "last_weekend": _meaning(WEEKDAY, 5, 1),
+    "few_days_ago": _meaning(DAYS_BACK, 2, 7),
     "last_week": _meaning(DAYS_BACK, 6, 7),
     "last_month": _meaning(DAYS_BACK, 28, 30),
     "last_year": _meaning(DAYS_BACK, 300, 365),
@@ -141,6 +146,8 @@ _LISTS = {
     "months": _meaning(DURATION | UNIT, 30, 30),
     "years": _meaning(DURATION | UNIT, 365, 365),
     "ago": _meaning(AGO),
+    "after": _meaning(AGO | AFTER),
+    "lasts": _meaning(LASTS),
     "ago_first": _meaning(AGO_FIRST),
     "one": _meaning(SOME, 1),
     "few": _meaning(SOME, 3),

@@ -64,10 +64,13 @@ def _is_digit(text: Array, at: int) -> bool:
 @inlined
 def _put_number(text: Array, at: int, year: int, out: Array, size: int) -> tuple[int, int]:
     """Reads a number, such as "1,200" or "10:30", and writes its placeholder. Returns where both texts go on."""
-    start, value = at, 0
+    start, value, group = at, 0, 0
     while _is_digit(text, at) or (_is_digit(text, at + 1) and (text[at] == 44 or text[at] == 46 or text[at] == 58)):
-        value, at = min(10 * value + text[at] - 48, 9999) if _is_digit(text, at) else 9999, at + 1
-    earlier = at - start == 4 and 1800 < value < year and value % 100 != 0
+        value, group = (min(10 * value + text[at] - 48, 9999), group + 1) if _is_digit(text, at) else (0, 0)
+        at += 1
+    # A year may be stuck to the end of a post, as in "kills 40.1975"; a longitude there follows no word.
+    ends_post = at == len(text) and size > 1 and out[size - 2] >= 97
+    earlier = group == 4 and (at - start == 4 or ends_post) and 1800 < value < year and value % 100 != 0
     return at, put_word(_EARLIER_YEAR if earlier else NUMBER, out, size)
 
 

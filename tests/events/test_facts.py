@@ -122,6 +122,18 @@ def test_a_toll_belongs_to_the_hazard_that_took_it(topic, deaths):
         ("Deslave hace dos días en la sierra", 2),
         ("Frana ieri sera sulla strada", 1),
         ("7月8日、土砂崩れ", 2),
+        ("Landslide report SL-20240706-12", 4),
+        ("Landslide, call 55512345", UNDATED),
+        ("Slide on the pass (7/8)", 2),
+        ("Crews work 24/7 at the slide", UNDATED),
+        ("Landslide Tues night", 1),
+        ("Still digging out from Thursday's landslide", 6),
+        ("Slide came down earlier this week", 2),
+        ("Road will stay shut for three weeks after landslide", UNDATED),
+        ("Landslide hits the valley two months after the wildfire", UNDATED),
+        ("Two months after the flood and landslide", 60),
+        ("Mudslide closes road below last year's fire", UNDATED),
+        ("May landslide sa daan papunta ng bayan", UNDATED),
     ],
 )
 def test_days_since_it_happened(text, days):
@@ -166,6 +178,10 @@ def test_kind_and_trigger(text, category, trigger):
 )
 def test_road_and_marker(text, road, marker):
     assert read_road(text, TOPIC) == (road, marker)
+
+
+def test_a_verb_straight_after_the_hazard_is_fresh():
+    assert read("Landslides isolate six villages", "We live close to a landslide")["fresh"].tolist() == [True, False]
 
 
 def test_a_road_that_reopens_is_no_closure():
