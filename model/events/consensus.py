@@ -9,7 +9,6 @@ from slipwatch.model.records import DAY, HOUR
 _LATEST_QUOTES = 25
 _FIGURES_OVER_VICTIMS = 3  # so many higher figures show that "a boy died" tells of one victim among others
 _HIGH_TOLL = 20  # one slide often takes all of a storm's lower toll
-_WITHSTOOD = 3  # reports
 _STEADY_RISE, _STEEPEST_RISE = 2, 20  # as multiples of the figure before
 
 
@@ -40,15 +39,15 @@ def credible_toll(counts: Array, revised: Array) -> Array:
 def is_another_toll(deaths: Array, other_deaths: Array) -> Array:
     """Which reports give the hazard a high figure that others lay to the earthquake, storm or flood. 0 is no figure.
 
-    A lone report yields to one other, and each that repeats it withstands three more. Figures within a quarter of each
-    other are one toll at different times.
+    Headlines lend a disaster's toll to its slide more often than the reverse, so a tie counts against the slide.
+    Figures within a quarter of each other are one toll at different times.
     """
 
     def reports_near(counts: Array) -> Array:
         counts = np.sort(counts[counts > 0])
         return np.asarray(counts.searchsorted(deaths * 5 / 4, "right") - counts.searchsorted(deaths * 4 / 5))
 
-    return np.asarray((deaths >= _HIGH_TOLL) & (reports_near(other_deaths) > _WITHSTOOD * (reports_near(deaths) - 1)))
+    return np.asarray((deaths >= _HIGH_TOLL) & (reports_near(other_deaths) >= reports_near(deaths)))
 
 
 def credible_date(occurred: Array, vagueness: Array, start: int) -> Array:

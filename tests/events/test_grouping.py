@@ -190,6 +190,15 @@ def test_a_stray_mention_neither_moves_nor_sharpens_what_many_posts_say():
         (["kills 30", "toll at 31", ": 33 dead", *(f"killed a {who}" for who in ("boy", "girl", "man", "farmer"))], 33),
         (["kills 4", "follows the earthquake that killed 800"], 4),
         (["kills 4", "follows the earthquake that killed 70", "has killed 75"], 4),
+        (
+            [
+                "kills 4",
+                "kills 71",
+                *(f"follows the {x} that killed 70" for x in ("quake", "tremor")),
+                "leaves 75 dead",
+            ],
+            4,
+        ),
         (["kills 30", "follows the typhoon that killed 32", "leaves 30 dead"], 30),
         (["kills 6", "follows the typhoon that killed five"], 6),
         (["kills 12", *(f"yields {some} more bodies" for some in ("two", "three", "four"))], 12),
