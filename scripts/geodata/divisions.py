@@ -151,13 +151,16 @@ def _outlines(atlas: Atlas, sources: Sources) -> Outlines:
             boundaries.append(("IN", district, None))
             circles.append(around(offices, _LEAST_KM))
     votes: dict[str, Counter[str]] = defaultdict(Counter)
-    for (group, _, _), town in zip(boundaries, atlas.nearest_towns(circles), strict=True):
+    towns = atlas.nearest_towns(circles)
+    for (group, _, _), town in zip(boundaries, towns, strict=True):
         votes[group][town.country] += 1
     outlines: Outlines = defaultdict(lambda: defaultdict(list))
-    for (group, name, _), circle in zip(boundaries, circles, strict=True):
+    for (group, name, _), circle, town in zip(boundaries, circles, towns, strict=True):
+        country = atlas.countries[votes[group].most_common(1)[0][0]]
+        is_astray = town.country != country.country and circle.km_to(country) > 2 * country.radius_km
         name = re.sub(r"^(Mukim|Bandar|Pekan) | \(.*", "", name.title() if name.isupper() else name).strip()
-        if not re.search(r"[\d,?]", name) and 2 < len(name) < 32:
-            outlines[votes[group].most_common(1)[0][0]][letters(name)].append((name, circle))
+        if not re.search(r"[\d,?]", name) and 2 < len(name) < 32 and not is_astray:
+            outlines[country.country][letters(name)].append((name, circle))
     return outlines
 
 

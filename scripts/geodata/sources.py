@@ -22,6 +22,7 @@ import zipcodes
 _HAMLET_PEOPLE, _TOWN_PEOPLE = 150, 2000
 #: Some post offices' positions are far out; this is from the middle of their district.
 _STRAY_DEGREES = 0.8
+_INDIA = shapely.box(68, 6, 98, 38)
 
 
 class Town(msgspec.Struct, gc=False):
@@ -139,7 +140,8 @@ class Sources:
         """By state and district."""
         districts = defaultdict(list)
         for _, _, name, _, _, district, state, *_, lat, lon in self.rows("bharatpin/data/pincodes.csv", ",")[1:]:
-            if re.fullmatch(r"\d+\.\d+ \d+\.\d+", f"{lat} {lon}"):
+            # Whole districts have a placeholder for a position, or its two numbers swapped.
+            if re.fullmatch(r"\d+\.\d+ \d+\.\d+", f"{lat} {lon}") and _INDIA.contains(shapely.Point(lon, lat)):
                 districts[state, district].append(Hamlet(name, float(lat), float(lon)))
         for offices in districts.values():
             middle = np.median([(office.lat, office.lon) for office in offices], axis=0)

@@ -8,9 +8,10 @@ import shapely
 from slipwatch.gazetteer.cache import load_gazetteer, open_cached
 from slipwatch.gazetteer.outlines import borders
 from slipwatch.gazetteer.search import search_places
+from slipwatch.model import geo
 from slipwatch.model.errors import SlipwatchError
 from slipwatch.model.places import Gazetteer, PlaceMemory, find_mentions, locate_texts
-from slipwatch.model.places.gazetteer import NAMES, PLACES, TOWN
+from slipwatch.model.places.gazetteer import DISTRICT, NAMES, PLACES, TOWN
 from tests.places.dumps import VALLEY, row, zipped
 
 
@@ -26,6 +27,16 @@ def tiny(**position):
 
 def first(gazetteer, text):
     return locate_texts(gazetteer, [text])[0].as_py()[0]
+
+
+def test_no_district_lies_abroad_and_far_from_its_country(gazetteer):
+    places, sites = gazetteer.places, gazetteer.sites
+    lat, lon, country = (places[name].to_numpy() for name in ("lat", "lon", "country"))
+    far = geo.distance_km(lat, lon, lat[sites["nation"]], lon[sites["nation"]])
+    far = (far > 2 * sites["radius_km"][sites["nation"]] + 500) & (sites["kind"] == DISTRICT)
+    far &= country != "TF"  # empty islands, an ocean apart
+    abroad = country[gazetteer.nearest_towns(lat[far], lon[far])] != country[far]
+    assert places["name"].filter(far).filter(abroad).to_pylist() == []
 
 
 def test_racers_compile_once_and_say_why_they_wait(tmp_path, capsys):
