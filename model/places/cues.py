@@ -107,7 +107,7 @@ _CUES = {
         0,
         -9.0,
         """times post herald tribune journal gazette telegraph chronicle fc united inc ltd corp hotel airlines airways
-        band geological""",
+        band geological voice""",
     ),
     MASTHEAD: Cue(
         0,

@@ -24,6 +24,8 @@ from slipwatch.model.places.words import (
 
 #: Below these odds, support from other places or from memory could hardly make a mention count.
 HOPELESS = -4.5
+#: More odds for a name that the hazard is in or has: few such names are anything but a place.
+_STRUCK = 1.5
 
 
 @inlined
@@ -126,6 +128,7 @@ def weigh(
     )
     if word["tag"] == HANDLE:  # the account of a place's office or newspaper
         marks &= ~(context.LONGER | context.STREET)
+    odds += _STRUCK * (marks & context.STRUCK > 0)
     if marks & context.SCENE:
         marks &= ~context.LABEL
     if word["gap"] == GIVEN:

@@ -22,7 +22,7 @@ _ROAD_KM = 100.0
 _DATELINE_KM = 60.0
 #: Phones are exact, but a witness stands some way from what they describe.
 _POINT_KM = 1.0
-#: Further than this from any town, a position has no name or country.
+#: Further than this from any town, a position is named by its degrees, and has no country.
 _REMOTE_KM = 100
 _LOOK_BACK_BYTES = 64
 #: Chances that resolving gives, and the shares of such first places that were right in the benchmarks' incidents.
@@ -136,15 +136,18 @@ def _with_positions(
     lat, lon = flat(posts["lat"])[rows], flat(posts["lon"])[rows]
     town = described(gazetteer, towns[rows])
     remote = geo.distance_km(lat, lon, flat(town["lat"]), flat(town["lon"])) > _REMOTE_KM
-    cells = geo.cells(lat, lon)
+    degrees = [
+        f"{abs(north):.1f}°{'NS'[north < 0]} {abs(east):.1f}°{'EW'[east < 0]}"
+        for north, east in zip(lat[remote].tolist(), lon[remote].tolist(), strict=True)
+    ]
     points = {field: pc.if_else(remote, "", town[field]) for field in ("country", "region", "district")} | {
         "text": pa.repeat("", len(rows)),
-        "name": pc.if_else(remote, cells, town["name"]),
+        "name": pc.replace_with_mask(town["name"], remote, pa.array(degrees, pa.string())),
         "kind": pa.repeat(KINDS[POINT], len(rows)),
         "lat": pa.array(lat),
         "lon": pa.array(lon),
         "radius_km": pa.repeat(_POINT_KM, len(rows)),
-        "cell": cells,
+        "cell": geo.cells(lat, lon),
         "chance": pa.repeat(1.0, len(rows)),
     }
     named = ends[rows + 1] > ends[rows]

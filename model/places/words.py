@@ -1,6 +1,7 @@
 """Cuts text into words, each with a key that ignores case and accents. Names and posts are cut alike."""
 
 import unicodedata
+from functools import reduce
 from typing import NamedTuple
 
 import numpy as np
@@ -34,6 +35,7 @@ WORD_STEP = np.uint64(0xC2B2AE3D27D4EB4F)
 CODE = np.uint64(0xA5A5A5A5A5A5A5A5)
 #: And so have the endings and beginnings that are joined to a name.
 AFFIX = np.uint64(0x5A5A5A5A5A5A5A5A)
+_AND = np.uint64(reduce(lambda key, letter: (key + letter) * int(LETTER_STEP) % (1 << 64), b"and", 0))
 
 _PUNCTUATION = {
     HYPHEN: "-‐'’ʼʻ‘`´_",
@@ -113,6 +115,12 @@ def _is_initial(text: Array, at: int, end: int) -> bool:
 
 
 @inlined
+def _is_escaped_ampersand(text: Array, at: int, end: int) -> bool:
+    """Whether "&amp;" starts here, as in the text that several platforms give out."""
+    return at + 4 < end and text[at + 1] == ord("a") and text[at + 2] == ord("m") and text[at + 4] == ord(";")
+
+
+@inlined
 def _read_word(text: Array, at: int, end: int, letters: Array, in_tag: bool, word: Array) -> int:
     """Sets the key and shape of the word that starts at `at`, and returns its end."""
     key, length, capitals, previous, dotted = np.uint64(0), 0, 0, SPACE, False
@@ -144,8 +152,8 @@ def _read_word(text: Array, at: int, end: int, letters: Array, in_tag: bool, wor
 def split_words(text: Array, at: int, end: int, letters: Array, words: Array) -> int:
     """Fills `words` from `text[at:end]` and returns their number.
 
-    Links are left out, "U.S." is one word, hashtags and handles are cut at their capitals, and in a script without
-    spaces each character is a word.
+    Links are left out, "U.S." is one word, "&" is "and", hashtags and handles are cut at their capitals, and in a
+    script without spaces each character is a word.
     """
     count, gap, tag, word_end = 0, STOP, PLAIN, -1
     while at < end:
@@ -158,6 +166,11 @@ def split_words(text: Array, at: int, end: int, letters: Array, words: Array) ->
             spaced = word_end < end and text[np.uint64(word_end)] == 32
             count, at, gap = count + 1, word_end + spaced, ASIDE if spaced and tag == HANDLE else SPACE
             tag = max(tag, INSIDE_TAG) if tag and not spaced else PLAIN
+        elif byte == ord("&"):
+            word, word_end = words[np.uint64(count)], at + 1 + 4 * _is_escaped_ampersand(text, at, end)
+            word["start"], word["end"], word["gap"], word["tag"] = at, word_end, gap, PLAIN
+            word["key"], word["shape"] = _AND, LOWER
+            count, at, gap, tag = count + 1, word_end, SPACE, PLAIN
         elif byte == ord(":") and at == word_end and _byte(text, at + 1, end) == _byte(text, at + 2, end) == ord("/"):
             count, gap = count - 1, STOP
             while _byte(text, at, end) > 32:

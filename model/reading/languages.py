@@ -25,10 +25,6 @@ def language_codes(topic: Topic) -> list[str]:
     return list(dict.fromkeys(language.code for language in languages_of(topic)))
 
 
-def known_hazards() -> list[str]:
-    return sorted({hazard for language in built_in_languages() for hazard in language.hazards})
-
-
 def keywords_in(languages: Iterable[Language], hazard: str) -> tuple[str, ...]:
     lists = (language.hazards[hazard].keywords for language in languages if hazard in language.hazards)
     return tuple(dict.fromkeys(keyword for keywords in lists for keyword in listed(keywords)))

@@ -27,6 +27,8 @@ _REWRITES = (
     (r"^(.+\P{Hiragana}|...+)[市町村县縣県省府都区區镇鎮乡鄉郡]$", r"\1"),
     ("^ال", "لل"),  # "to the" is written as one with the name
     ("owk$", "ok"),
+    (r"(?i)^(?:(n)orth|(s)outh|(e)ast|(w)est)(?:ern)? ", r"\1\2\3\4 "),
+    ("^Central ", "C "),
 )
 
 

@@ -118,7 +118,7 @@ def test_own_coordinates_come_last_in_a_post_about_elsewhere(gazetteer):
 
 def test_the_open_sea_is_in_no_country(gazetteer):
     (point,) = with_fields(gazetteer, "rough", lat=-45.0, lon=-130.0)
-    assert (point["name"], point["country"]) == (point["cell"], "")
+    assert (point["name"], point["country"]) == ("45.0°S 130.0°W", "")
 
 
 def test_a_place_tag_leads_only_where_the_text_agrees(gazetteer):

@@ -40,12 +40,26 @@ def km_from(place, lat, lon):
         ("Landslides in Bhutan After Storms, two hurt #Denver #CO", "Bhutan", ""),
         ("Houston Crews Join the Bhutan Landslide Search", "Bhutan", ""),
         ("#Lima #Cusco #Peru Bhutan village buried", "Bhutan", ""),
+        ("Slips across Jammu &amp; Kashmir", "Jammu and Kashmir", "Jammu and Kashmir"),
+        ("J&K: highway shut by falling rocks", "Jammu and Kashmir", "Jammu and Kashmir"),
+        ("Rain loosens slopes in Trinidad & Tobago", "Trinidad and Tobago", ""),
+        ("Four buried in N Sumatra", "North Sumatra", "North Sumatra"),
+        ("Homes lost in W. Java", "West Java", "West Java"),
+        ("Slopes fail on the country's Java island", "Java", ""),
+        ("Hill collapses in Chittagong", "Chattogram", "Chittagong"),
+        ("Landslide in Hilo shuts the highway", "Hilo", "Hawaii"),
+        ("Toll Rises in Bhutan - Voice of America", "Bhutan", ""),
         ("Taipei, Taiwan on alert as the storm sets off landslides in the Philippines", "Philippines", ""),
     ],
 )
 def test_the_names_of_a_post_settle_each_other(gazetteer, text, name, region):
     first = places(gazetteer, text)[0]
     assert (first["name"], first["region"]) == (name, region)
+
+
+@pytest.mark.parametrize("text", ["Skamania County Campground Emptied", "Rain Floods Ulhasnagar Slums"])
+def test_a_headlines_capitals_cast_no_doubt_on_a_name(gazetteer, text):
+    assert places(gazetteer, text)[0]["chance"] > 0.75
 
 
 @pytest.mark.parametrize(
