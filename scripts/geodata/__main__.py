@@ -21,6 +21,7 @@ from scripts.geodata.divisions import add_divisions
 from scripts.geodata.east_asia import add_east_asian_names
 from scripts.geodata.extras import (
     add_compass_parts,
+    add_former_regions,
     add_landforms,
     add_landmarks,
     add_own_list,
@@ -69,6 +70,7 @@ def main() -> None:
     add_own_list(atlas)
     add_landmarks(atlas)
     add_landforms(atlas, sources)
+    add_former_regions(atlas, sources)
     add_compass_parts(atlas)
     add_hamlets(atlas, sources, terrain)
     add_routes(atlas, sources)

@@ -2,14 +2,24 @@
 
 import csv
 import math
-from collections import defaultdict
+from collections import Counter, defaultdict
 from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
 import shapely
 
-from scripts.geodata.atlas import OTHER_NAME_SHARE, Atlas, Circle, around, circle_of, letters, translated
+from scripts.geodata.atlas import (
+    OTHER_NAME_SHARE,
+    Atlas,
+    Circle,
+    around,
+    bare_name,
+    circle_of,
+    is_generic,
+    letters,
+    translated,
+)
 from scripts.geodata.sources import Sources
 from slipwatch.gazetteer.world import PER_DEGREE
 from slipwatch.model.places.gazetteer import AREA, REGION
@@ -29,6 +39,7 @@ _OUTLINE_DEGREES = 0.006
 _LARGE_KM, _LOCAL_KM = 300, 150
 #: A landmark is written about as much as a town of this size.
 _LANDMARK_PEOPLE = 80_000
+_LEAST_TOWNS = 3
 #: Countries whose regions are spoken of by their parts, in English.
 _PARTED_REGIONS = ("US", "CA", "AU")
 _SIDES = {"north": (1, 0), "south": (-1, 0), "east": (0, 1), "west": (0, -1)}
@@ -88,6 +99,25 @@ def add_landforms(atlas: Atlas, sources: Sources) -> None:
             [other for other in translated(row) if row["featurecla"] != "Lake" or " " in other], OTHER_NAME_SHARE
         )
         place.call([name], 1)
+
+
+def add_former_regions(atlas: Atlas, sources: Sources) -> None:
+    """Natural Earth's regions that GeoNames has merged or renamed. People go on using their names for years."""
+    known = defaultdict(list)
+    for place in atlas.places:
+        for name in place.names:
+            known[letters(name)].append(place)
+    towns = shapely.STRtree(shapely.points([(town.lon, town.lat) for town in atlas.towns]))
+    for row, shape in sources.features("admin_1_states_provinces_lakes"):
+        name, circle = row["name"] or "", circle_of(shape)
+        inside = [atlas.towns[at] for at in towns.query(shape, "contains")]
+        is_known = any(circle.km_to(same) < same.radius_km + circle.radius_km for same in known[letters(name)])
+        if len(inside) >= _LEAST_TOWNS and len(name) > 4 and not is_known and not is_generic(bare_name(name)):
+            country, region = Counter((town.country, town.region) for town in inside).most_common(1)[0][0]
+            people = min(sum(town.people for town in inside) / 5, 500_000)
+            place = atlas.add(name, AREA, country, circle._replace(radius_km=max(circle.radius_km, 20)), people)
+            place.region = region
+            place.call([name], 1)
 
 
 def add_compass_parts(atlas: Atlas) -> None:

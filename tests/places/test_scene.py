@@ -46,6 +46,7 @@ def km_from(place, lat, lon):
         ("Four buried in N Sumatra", "North Sumatra", "North Sumatra"),
         ("Homes lost in W. Java", "West Java", "West Java"),
         ("Slopes fail on the country's Java island", "Java", ""),
+        ("Rockfall shuts a tunnel in Hordaland", "Hordaland", "Vestland"),
         ("Hill collapses in Chittagong", "Chattogram", "Chittagong"),
         ("Landslide in Hilo shuts the highway", "Hilo", "Hawaii"),
         ("Toll Rises in Bhutan - Voice of America", "Bhutan", ""),
