@@ -4,6 +4,7 @@ import math
 import re
 from collections import Counter, defaultdict
 from difflib import get_close_matches
+from statistics import median_low
 
 import shapely
 
@@ -34,6 +35,8 @@ _TOWN_KM = 12
 _LEAST_KM = 20
 #: So many post offices mark out a district.
 _LEAST_OFFICES = 20
+#: A town lies apart if it is this far from its division's middle, and so many times as far as most of its towns.
+_OUTLYING_KM, _OUTLYING = 100, 4
 
 #: For each country and name, as `letters` gives it.
 Outlines = dict[str, dict[str, list[tuple[str, Circle]]]]
@@ -84,9 +87,10 @@ def _add_division(
     typical_km = math.sqrt(atlas.facts[outer.country]["areakm2"] / math.pi / peers) / 3
     if kind == DISTRICT:
         typical_km = min(outer.radius_km / math.sqrt(peers), 60)
-    circle = around(towns, typical_km) if towns else outline or outer.circle
+    mainland = _without_outliers(towns) if towns else towns
+    circle = around(mainland, typical_km) if towns else outline or outer.circle
     if towns and outline and circle.km_to(outline) < max(outline.radius_km, 10) and outline.radius_km < 1500:
-        reach = sorted(map(outline.km_to, towns))[-1 - len(towns) // 20]
+        reach = sorted(map(outline.km_to, mainland))[-1 - len(mainland) // 20]
         circle = outline._replace(radius_km=max(outline.radius_km, reach))
     people = sum(town.people for town in towns) * atlas.countryside[outer.country]
     people = max(people, min(outer.people / peers / (10 if kind == REGION else 2), 300_000), 500)
@@ -96,6 +100,13 @@ def _add_division(
     for town in towns:
         setattr(town, "region" if kind == REGION else "district", place)
     return place
+
+
+def _without_outliers(towns: list[Place]) -> list[Place]:
+    """A far island, or a town with the wrong code, would draw the division's centre out to sea."""
+    middle = Circle(median_low(town.lat for town in towns), median_low(town.lon for town in towns), 0)
+    most_km = sorted(map(middle.km_to, towns))[-1 - len(towns) // 5]
+    return [town for town in towns if middle.km_to(town) <= max(_OUTLYING * most_km, _OUTLYING_KM)]
 
 
 def _name(place: Place, names: list[str], others: list[str], towns: list[Place]) -> None:

@@ -13,6 +13,7 @@ from scripts.geodata.atlas import (
     OTHER_NAME_SHARE,
     Atlas,
     Circle,
+    Place,
     around,
     bare_name,
     circle_of,
@@ -22,6 +23,7 @@ from scripts.geodata.atlas import (
 )
 from scripts.geodata.sources import Sources
 from slipwatch.gazetteer.world import PER_DEGREE
+from slipwatch.model import geo
 from slipwatch.model.places.gazetteer import AREA, REGION
 from slipwatch.model.places.odds import FORENAME, OTHER, PLACE_LIKE, SURNAME, TENTHS
 
@@ -39,7 +41,7 @@ _OUTLINE_DEGREES = 0.006
 _LARGE_KM, _LOCAL_KM = 300, 150
 #: A landmark is written about as much as a town of this size.
 _LANDMARK_PEOPLE = 80_000
-_LEAST_TOWNS = 3
+_LEAST_TOWNS, _MOST = 3, 0.6
 #: Countries whose regions are spoken of by their parts, in English.
 _PARTED_REGIONS = ("US", "CA", "AU")
 _SIDES = {"north": (1, 0), "south": (-1, 0), "east": (0, 1), "west": (0, -1)}
@@ -47,7 +49,7 @@ _SIDES |= {"northeast": (1, 1), "northwest": (1, -1), "southeast": (-1, 1), "sou
 
 
 def add_own_list(atlas: Atlas) -> None:
-    """Abbreviations, everyday names, and the islands, ranges and parts of the world that the sources lack."""
+    """Abbreviations, everyday names, and the islands, ranges, old counties and other areas that the sources lack."""
     by_size = sorted(atlas.places, key=lambda place: (place.kind == REGION, place.people))
     by_name = {(place.country, place.name): place for place in by_size}
     by_name["US", "Washington, D.C."] = next(p for p in atlas.towns if p.name == "Washington" and p.people > 5e5)
@@ -55,7 +57,7 @@ def add_own_list(atlas: Atlas) -> None:
         for row in csv.DictReader(file, delimiter="\t", restval=""):
             if row["lat"]:
                 circle = Circle(float(row["lat"]), float(row["lon"]), float(row["radius_km"]))
-                place = atlas.add(row["name"], AREA, row["country"], circle, float(row["millions"]) * 1e6)
+                place = _add_area(atlas, row["name"], row["country"], circle, float(row["millions"]) * 1e6)
             else:
                 place = by_name[row["country"], row["name"]] if row["name"] else atlas.countries[row["country"]]
             share = 0.3 if place.kind == REGION else 1
@@ -69,10 +71,19 @@ def add_landmarks(atlas: Atlas) -> None:
     with Path(__file__).with_name("landmarks.tsv").open(encoding="utf8") as file:
         for row in csv.DictReader(file, delimiter="\t"):
             circle = Circle(float(row["lat"]), float(row["lon"]), float(row["radius_km"]))
-            place = atlas.add(row["name"], AREA, row["country"], circle, _LANDMARK_PEOPLE)
+            place = _add_area(atlas, row["name"], row["country"], circle, _LANDMARK_PEOPLE)
             place.call([place.name, *filter(None, row["other_names"].split("|"))], 1)
-            if (town := atlas.nearest_towns([circle])[0]).country == place.country and circle.radius_km < _LOCAL_KM:
-                place.region = town.region
+
+
+def _add_area(atlas: Atlas, name: str, country: str, circle: Circle, people: float) -> Place:
+    """A small one is in the region that has most of its towns, or else in that of the nearest."""
+    place = atlas.add(name, AREA, country, circle, people)
+    if circle.radius_km < _LOCAL_KM:
+        within = atlas.tree.query_ball_point(geo.unit_vectors(*circle[:2]), circle.radius_km / geo.EARTH_RADIUS_KM)
+        towns = [atlas.towns[row] for row in within] or atlas.nearest_towns([circle])
+        region, count = Counter(town.region for town in towns).most_common(1)[0]
+        place.region = region if region and region.country == country and count > _MOST * len(towns) else None
+    return place
 
 
 def add_landforms(atlas: Atlas, sources: Sources) -> None:

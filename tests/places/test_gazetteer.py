@@ -39,6 +39,15 @@ def test_no_district_lies_abroad_and_far_from_its_country(gazetteer):
     assert places["name"].filter(far).filter(abroad).to_pylist() == []
 
 
+@pytest.mark.parametrize(
+    ("name", "lat", "lon"),
+    [("Quang Nam", 15.6, 108.1), ("Heilongjiang", 47.5, 128.0), ("Valparaíso Region", -32.9, -71.2)],
+)
+def test_a_far_island_or_a_stray_town_does_not_move_its_region(gazetteer, name, lat, lon):
+    region = first(gazetteer, f"Rain in {name}")
+    assert geo.distance_km(region["lat"], region["lon"], lat, lon) < min(region["radius_km"], 200)
+
+
 def test_racers_compile_once_and_say_why_they_wait(tmp_path, capsys):
     together, compiled = threading.Barrier(3), []
 
