@@ -154,9 +154,9 @@ def read_after(words: Array, last: int, own: int, terms: Array, style: Style) ->
         return 0.0, 0
     beyond = words[last + 2]
     if after["gap"] == HYPHEN and after["shape"] >= UPPER and _is_way(beyond, terms):
-        return 0.0, STREET  # one end of the "Jammu-Srinagar highway"
+        return 0.0, STREET | SETTLEMENT  # one end of the "Jammu-Srinagar highway", which is the town itself
     if words[last]["gap"] == HYPHEN and _is_way(after, terms):
-        return 0.0, STREET
+        return 0.0, STREET | SETTLEMENT
     if role == cues.INSTITUTION and after["shape"] == LOWER:
         return 0.0, 0
     if role == cues.MASTHEAD and after["shape"] != LOWER:  # a newspaper's town is where the reporter sat, too

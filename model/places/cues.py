@@ -78,8 +78,8 @@ _CUES = {
     LOCAL: Cue(
         0,
         1.0,
-        """area coast police residents officials authorities mayor border airport weather traffic community homes
-        sheriff""",
+        """area coast police families villagers residents officials authorities mayor border airport weather traffic
+        community homes sheriff""",
     ),
     FEATURE: Cue(
         0,
@@ -138,6 +138,8 @@ _AFFIXES = {
 
 #: Words for roads and offices that are seldom used outside North America.
 AMERICANISMS = "hwy sr rte interstate turnpike milepost twp dot nws sheriff troopers dispatchers wx".split()
+#: And those that are seldom used in it.
+BRITICISMS = "landslip landslips motorway carriageway lorry lorries footpath railways ghat labourer labourers".split()
 
 _ROLES = [_CUES.get(role, Cue(0, 0, "")) for role in range(PREFIX + 1)]
 BEFORE = np.array([cue.before for cue in _ROLES])

@@ -14,8 +14,8 @@ import pyarrow.compute as pc
 from slipwatch.model import geo
 from slipwatch.model.compiled import Array, flat, frozen, utf8, whole
 from slipwatch.model.places import words
-from slipwatch.model.places.cues import ADJECTIVE, AFFIX_ROLE_OF, AMERICANISMS, ROLE_OF
-from slipwatch.model.places.odds import AMERICAN, ENGLISH, LANGUAGES, TENTHS, TERM, describe_phrases, set_odds
+from slipwatch.model.places.cues import ADJECTIVE, AFFIX_ROLE_OF, AMERICANISMS, BRITICISMS, ROLE_OF
+from slipwatch.model.places.odds import AMERICAN, BRITISH, ENGLISH, LANGUAGES, TENTHS, TERM, describe_phrases, set_odds
 
 KINDS = ("town", "district", "region", "country", "area", "point")
 TOWN, DISTRICT, REGION, COUNTRY, AREA, POINT = range(len(KINDS))
@@ -106,7 +106,8 @@ class Gazetteer:
             merge = np.bitwise_or if field == "languages" else np.maximum
             merge.at(terms[field], rows[given], flat(lexicon[field])[given])
         terms["role"][rows[len(keys) :]] = [*ROLE_OF.values(), *AFFIX_ROLE_OF.values()]
-        terms["languages"][np.isin(terms["key"], words.spell(pa.array(AMERICANISMS), letters).keys())] |= AMERICAN
+        for bit, own in ((AMERICAN, AMERICANISMS), (BRITISH, BRITICISMS)):
+            terms["languages"][np.isin(terms["key"], words.spell(pa.array(own), letters).keys())] |= bit
         nowhere = _shown(PLACES.empty_table())
         return cls("", letters, terms, _buckets(terms), np.zeros(0, READING), np.zeros(0, SITE), nowhere)
 

@@ -6,7 +6,8 @@ from slipwatch.model.compiled import Array, inlined, wide
 from slipwatch.model.places import context, cues
 from slipwatch.model.places.context import Style, touches
 from slipwatch.model.places.gazetteer import BUCKET_SHIFT, SEQUEL_SHIFT
-from slipwatch.model.places.odds import AMERICAN, ENGLISH, LANGUAGES, TENTHS
+from slipwatch.model.places.odds import AMERICAN, BRITISH, ENGLISH, LANGUAGES, TENTHS
+from slipwatch.model.places.routes import is_british_road
 from slipwatch.model.places.words import (
     AFFIX,
     CAPITALISED,
@@ -123,13 +124,13 @@ def _language(words: Array, count: int, terms: Array) -> int:
 @inlined
 def look_up_words(text: Array, words: Array, count: int, letters: Array, terms: Array, buckets: Array) -> Style:
     """Gives each word its term."""
-    small = capitalised = upper = english = capitals = american = 0
+    small = capitalised = upper = english = capitals = dialects = 0
     for at in range(count):
         words[at]["term"], words[at]["affix"] = look_up(words[at]["key"], terms, buckets), cues.NO_ROLE
     for at in range(count):
         word = words[at]
         term = terms[word["term"]]
-        american |= term["languages"] & AMERICAN
+        dialects |= term["languages"] & (AMERICAN | BRITISH) | BRITISH * is_british_road(text, word)
         if word["tag"] == PLAIN:
             lead = wide(term["english"]) - wide(term["foreign"])
             english += wide(lead > 0) - wide(lead < -TENTHS)
@@ -144,7 +145,7 @@ def look_up_words(text: Array, words: Array, count: int, letters: Array, terms: 
             _narrow_to_name(text, word, letters, terms, buckets)
     for at in range(count, count + 2):  # what follows the last word reads as the end of a sentence
         words[at]["gap"], words[at]["term"], words[at]["shape"], words[at]["tag"] = STOP, len(terms) - 1, LOWER, PLAIN
-    language = ENGLISH | american if english >= 0 else _language(words, count, terms)
+    language = ENGLISH | dialects if english >= 0 else _language(words, count, terms)
     return Style(small >= capitalised + upper, upper > small + capitalised, english >= 0, capitals > 0, language)
 
 

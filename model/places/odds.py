@@ -14,8 +14,8 @@ from slipwatch.model.places.words import UNSPACED, Spelling
 TENTHS = 10
 #: The languages in Latin letters that a post's words are counted for, since each favours the places where it is spoken.
 LANGUAGES = ("en", "es", "pt", "it", "fr", "de", "tr", "id")
-#: Bits for English, and for the English of North America.
-ENGLISH, AMERICAN = 1, 1 << len(LANGUAGES)
+#: Bits for English, for the English of North America, and for that of everywhere else.
+ENGLISH, AMERICAN, BRITISH = 1, 1 << len(LANGUAGES), 2 << len(LANGUAGES)
 TERM = np.dtype(
     [
         ("key", "u8"),

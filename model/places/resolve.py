@@ -13,7 +13,7 @@ from slipwatch.model.geo import EARTH_RADIUS_KM
 from slipwatch.model.places import context
 from slipwatch.model.places.context import BESIDE_TEXT, DATELINE, HINT, INDIRECT, LABEL, QUALIFIES, SCENE
 from slipwatch.model.places.gazetteer import AREA, COUNTRY, DISTRICT, POINT, REGION, SITE, TOWN
-from slipwatch.model.places.odds import AMERICAN, ENGLISH, TENTHS
+from slipwatch.model.places.odds import AMERICAN, BRITISH, ENGLISH, TENTHS
 from slipwatch.model.places.traces import heat, warm
 from slipwatch.model.places.weights import Weights
 
@@ -148,6 +148,8 @@ def _list_candidates(
         if site["languages"] & mention["language"] and site["kind"] != COUNTRY:
             people *= weights.anglophone if mention["language"] & ENGLISH else weights.at_home
             people *= weights.american if site["languages"] & mention["language"] & AMERICAN else 1.0
+        if site["languages"] & AMERICAN and mention["language"] & BRITISH:
+            people /= weights.american
         if marks & context.CLOSES and site["kind"] in (REGION, COUNTRY):
             people *= weights.closing
         if marks & context.DIVISION and site["kind"] in (DISTRICT, REGION):
@@ -174,7 +176,7 @@ def _list_candidates(
         candidates[at]["own_share"] /= own_total
         recalled += candidates[at]["prior"] * candidates[at]["recall"]
     unlisted = weights.unlisted_longer if marks & context.LONGER else weights.unlisted
-    unlisted = weights.unlisted_street if marks & context.STREET else unlisted
+    unlisted = weights.unlisted_street if marks & context.STREET and not marks & context.SETTLEMENT else unlisted
     if not marks & (context.LONGER | context.STREET):  # a long name has few namesakes
         unlisted *= min(1.0, 9 / (mention["end"] - mention["start"])) ** 2
     doubt = 5 * min(0.0, heat(traces[readings[first]["place"]], now))

@@ -27,6 +27,14 @@ def _number(text: Array, word: Array) -> int:
 
 
 @inlined
+def is_british_road(text: Array, word: Array) -> bool:
+    """Whether it is a number of the kind that Britain and its former colonies give their roads: "A66", "B3212"."""
+    if word["shape"] != DIGIT or not 3 <= word["end"] - word["start"] <= 5:
+        return False
+    return bool(ord("A") <= text[word["start"]] <= ord("B") and text[word["start"] + 1] <= ord("9"))
+
+
+@inlined
 def routes_named(text: Array, words: Array, count: int, terms: Array) -> int:
     """The bits of the numbers that follow a word for a highway, or a code such as "I", "US" or a state's."""
     routes = 0
