@@ -166,7 +166,8 @@ def _event_of(memory: Memory, link: Array, spots: Array, wording: Array, scale: 
     if named >= 0 and _is_talk(memory.events[named], link, spots, wording, votes, tagged, scale):
         link["role"], link["borrowed"] = max(link["role"], MENTION), 0
         return event_row(memory.events, memory.events[named]["serial"])
-    if not spot["key"] or not (link["role"] == REPORT or (link["role"] == FOLLOW_UP and link["explicit"])):
+    has_happened = link["explicit"] or link["occurred"] < link["time"]  # "reopens after last night's slide"
+    if not spot["key"] or not (link["role"] == REPORT or (link["role"] == FOLLOW_UP and has_happened)):
         return -1
     link["recalled"] = times_recalled(memory, time, spot, scale)
     if link["recalled"] >= 2 and not link["fresh"]:

@@ -150,6 +150,11 @@ def _given(columns: Columns, own: Array, start: int) -> dict[str, Array]:
         quoting = told[columns[toll][told] > 0]
         if len(quoting):
             given[toll] = quoting[credible_toll(columns[toll][quoting], columns["revised"][quoting])]
+    if "deaths" in given and "missing" in given:
+        last = given["missing"][-1]
+        then = columns["deaths"][told[columns["time"][told] <= columns["time"][last]]].max()
+        if columns["deaths"][given["deaths"][0]] - then >= columns["missing"][last]:
+            del given["missing"]  # as many more have since been found dead
     return given
 
 

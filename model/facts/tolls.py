@@ -8,6 +8,7 @@ from slipwatch.model.facts.vocabulary import (
     ALONE,
     ANOTHER,
     BURIES,
+    CAUSES,
     COMMA,
     DEAD,
     FOLLOWS,
@@ -27,6 +28,7 @@ from slipwatch.model.facts.vocabulary import (
     REACHES,
     REPLACED,
     RIVAL,
+    SOME,
     SPARED,
     STOP,
     TAKES,
@@ -139,12 +141,27 @@ def _harm_done(tokens: Array, last: int, before: int, is_rising: bool) -> int:
 
 
 @inlined
-def _note(tokens: Array, harm: int, count: int, facts: Array) -> None:
+def _is_hazards_share(tokens: Array, at: int) -> bool:
+    """Whether this figure brings in the hazard, as in "rains leave 12 dead, five of them in a mudslide"."""
+    for before in range(at):
+        if cues_at(tokens, before) & HAZARD:
+            return False
+    link = at + 1 + (cues_at(tokens, at + 1) & INCLUDING != 0)
+    for near in range(
+        link + 1, link + _REACH if number_at(tokens, at) and cues_at(tokens, link) & (NEAR | CAUSES) else 0
+    ):
+        if cues_at(tokens, near) & ~SOME:
+            return bool(cues_at(tokens, near) & HAZARD)
+    return False
+
+
+@inlined
+def _note(tokens: Array, harm: int, count: int, is_rising: bool, facts: Array) -> None:
     cues, whose = cues_at(tokens, harm), blame(tokens, harm)
     if whose != OWN:
         facts["other_deaths"] = facts["other_deaths"] or count * (whose == OTHER and cues & _FATAL != 0)
     elif cues & _FATAL:
-        facts["deaths"] = facts["deaths"] if facts["deaths"] > 1 else count
+        facts["deaths"] = facts["deaths"] if facts["deaths"] > (count if is_rising else 1) else count
     elif cues & MISSING:
         facts["missing"] = facts["missing"] if facts["missing"] > 1 else count
     elif cues & INJURED:
@@ -153,12 +170,15 @@ def _note(tokens: Array, harm: int, count: int, facts: Array) -> None:
 
 @inlined
 def read_tolls(tokens: Array, facts: Array) -> None:
-    """Sets the first figure of each kind, and `other_deaths`. One victim, as in "a boy died", yields to any figure."""
+    """Sets the first figure of each kind, and `other_deaths`. One victim, as in "a boy died", yields to any figure.
+
+    So does any figure to a higher one that the toll "rises to".
+    """
     at = 0
     while at < len(tokens):
         cues, last = cues_at(tokens, at), at
         if cues & ALONE and not facts["deaths"] and not cues_at(tokens, at - 1) & (LABEL | ANOTHER):
-            _note(tokens, at, 1, facts)
+            _note(tokens, at, 1, False, facts)
         elif _victims(tokens, at)[0] and not (facts["revised"] and cues_at(tokens, at - 1) & REPLACED):
             is_figure = _counts_people(tokens, at)
             is_rising = is_figure and cues_at(tokens, at - 1) & REACHES != 0
@@ -169,5 +189,7 @@ def read_tolls(tokens: Array, facts: Array) -> None:
             count, last = _group(tokens, at, is_object)
             harm = _harm_done(tokens, last, before, is_rising)
             if harm >= 0:
-                _note(tokens, harm, count, facts)
+                _note(tokens, harm, count, is_rising, facts)
+            elif count < max(facts["deaths"], facts["other_deaths"]) and _is_hazards_share(tokens, at):
+                facts["deaths"], facts["other_deaths"] = count, max(facts["deaths"], facts["other_deaths"])
         at = last + 1

@@ -383,6 +383,21 @@ def test_a_report_with_a_toll_is_clear_even_if_the_classifier_is_unsure():
     assert events(post(0, "Landslide struck in Pokhara", score=0.55)) == []
 
 
+def test_a_follow_up_opens_an_event_if_it_dates_the_incident_to_the_last_days():
+    assert events(post(20, "Highway 99 reopens after rockslide near Squamish", score=0.97)) == []
+    (event,) = events(post(20, "Highway 99 reopens after yesterday's rockslide near Squamish", score=0.97))
+    assert (event.name, event.occurred // DAY) == ("Squamish", START // DAY - 1)
+
+
+@pytest.mark.parametrize(
+    ("later", "tolls"),
+    [("toll rises to 7", (7, None)), ("toll rises to 6", (6, 2)), ("leaves 7 dead and 2 missing", (7, 2))],
+)
+def test_the_missing_are_not_counted_again_once_as_many_more_are_dead(later, tolls):
+    (event,) = events(post(0, "Five dead, two missing in Pokhara landslide"), post(9, f"Pokhara landslide {later}"))
+    assert (event.deaths, event.missing) == tolls
+
+
 def test_a_disaster_that_has_gone_quiet_does_not_draw_in_the_countrys_next_incident():
     words = "rescuers soldiers neighbours volunteers doctors engineers police dogs".split()
     first = [post(n / 4, f"{words[n % 8]} {words[n // 8]} at {n} Pokhara landslide, 13 dead") for n in range(40)]
