@@ -36,13 +36,13 @@ class Signs(NamedTuple):
 #: The signs that tell of the place; the others tell of the incident.
 OF_PLACE = ("place", "disagreement", "vague", "borrowed")
 #: In log-odds. `python -m benchmarks.confidence` fits them, apart from the last four.
-INCIDENT_START, PLACE_START = -3.31, -1.26
+INCIDENT_START, PLACE_START = -3.31, 0.03
 WEIGHTS = Signs(
     witnesses=0.82,
     relevance=1.29,
-    place=1.07,
-    disagreement=-1.11,
-    vague=-1.00,
+    place=0.71,
+    disagreement=-1.13,
+    vague=-1.07,
     explicit=1.51,
     fresh=0.84,
     road=0.95,
