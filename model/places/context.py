@@ -99,6 +99,18 @@ def _marks_of(role: int) -> int:
 
 
 @inlined
+def _follows_hazard(words: Array, first: int, terms: Array) -> bool:
+    """Whether only words that lead to a place part a name from the hazard: "landslide in the village of"."""
+    for at in range(first - 1, max(first - 6, -1), -1):
+        role = terms[words[at]["term"]]["role"]
+        if role == cues.HAZARD:
+            return at < first - 1
+        if not touches(words[at]) or not (cues.IN <= role <= cues.SETTLEMENT or role in (cues.NEAR, cues.ARTICLE)):
+            break
+    return False
+
+
+@inlined
 def read_before(words: Array, first: int, terms: Array, style: Style) -> tuple[float, int]:
     """The odds and marks that a name gets from the words before it."""
     word = words[first]
@@ -125,8 +137,8 @@ def read_before(words: Array, first: int, terms: Array, style: Style) -> tuple[f
     head = terms[words[first - 2]["term"]]["role"] if first > 1 else cues.NO_ROLE
     marks = SCENE if role in cues.SCENES or (role in (cues.COMPASS, cues.OF) and head in cues.SCENES) else 0
     if role == cues.ARTICLE and head in cues.SCENES:  # "in the Philippines", but also "in the Valley"
-        return 0.0, SCENE | STRUCK * (first > 2 and terms[words[first - 3]["term"]]["role"] == cues.HAZARD)
-    marks |= STRUCK * ((role in cues.SCENES or role == cues.TOWARDS) and head == cues.HAZARD and touches(before))
+        return 0.0, SCENE | STRUCK * _follows_hazard(words, first, terms)
+    marks |= STRUCK * _follows_hazard(words, first, terms)
     if role == cues.OF and head == cues.INSTITUTION:  # the "Times of India"
         return cues.AFTER[head], 0
     if role == cues.OF and cues.HEADS_OF[head]:
@@ -163,6 +175,8 @@ def read_after(words: Array, last: int, own: int, terms: Array, style: Style) ->
         return 0.0, DATELINE
     if _is_way(after, terms) and after["shape"] == LOWER and style.has_capitals and touches(beyond):
         return 0.5, 0  # "Dorset road closed"
+    if _is_way(after, terms) and terms[words[last]["term"]]["role"] == cues.DIVISION:
+        return 0.0, 0  # a "Perry County Road" is in that county
     if role == cues.BLAZE:
         return cues.AFTER[role], (after["shape"] == CAPITALISED) * LONGER
     if role == cues.PARTICLE and style.english and after["shape"] == LOWER:

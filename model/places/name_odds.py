@@ -128,7 +128,8 @@ def weigh(
     )
     if word["tag"] == HANDLE:  # the account of a place's office or newspaper
         marks &= ~(context.LONGER | context.STREET)
-    odds += _STRUCK * (marks & context.STRUCK > 0)
+    heads_report = first == 0 and not touches(after) and terms[after["term"]]["role"] == cues.HAZARD  # "Genoa: slide"
+    odds += _STRUCK * (marks & context.STRUCK > 0 or heads_report)
     if marks & context.SCENE:
         marks &= ~context.LABEL
     if word["gap"] == GIVEN:
