@@ -66,6 +66,8 @@ def _victims(tokens: Array, at: int) -> tuple[int, int]:
         return 0, at
     while cues_at(tokens, last + 1) & PERSON:
         last += 1
+    if 0 < number_at(tokens, last + 1) < _OLDEST and not cues_at(tokens, last + 2) & (PEOPLE | MISSING | INJURED):
+        return 1, last + 1  # "boy (9)"
     has_age = (
         cues_at(tokens, last + 1) & cues_at(tokens, last + 3) & COMMA and 0 < number_at(tokens, last + 2) < _OLDEST
     )

@@ -173,7 +173,7 @@ def read_after(words: Array, last: int, own: int, terms: Array, style: Style) ->
         return 0.0, 0
     if role == cues.MASTHEAD and after["shape"] != LOWER:  # a newspaper's town is where the reporter sat, too
         return 0.0, DATELINE
-    if _is_way(after, terms) and after["shape"] == LOWER and style.has_capitals and touches(beyond):
+    if _is_way(after, terms) and after["shape"] == LOWER and style.has_capitals:
         return 0.5, 0  # "Dorset road closed"
     if _is_way(after, terms) and terms[words[last]["term"]]["role"] == cues.DIVISION:
         return 0.0, 0  # a "Perry County Road" is in that county

@@ -135,6 +135,7 @@ def weigh(
     if word["gap"] == GIVEN:
         odds = max(odds, 2.5)
     is_code = term["key"] == word["key"] ^ CODE
+    tags_code = word["affix"] == cues.LOCAL and word["end"] - word["start"] == 2
     closes = first > 0 and word["gap"] in (COMMA, BRACKET) and context.ends_phrase(words, last)
     marks |= closes * context.CLOSES
     if is_code and terms[word["term"]]["role"] == cues.AGENCY:
@@ -143,6 +144,8 @@ def weigh(
         odds = max(odds, 1.0 if word["shape"] != CAPITALISED else -0.5)
     elif is_code and touches(after) and terms[after["term"]]["role"] == cues.HIGHWAY:  # "#ORHwy6"
         odds = max(odds, 3.0)
+    elif tags_code or (is_code and context.names_road(words, last, terms) and not style.shouts):
+        odds = max(odds, 1.0)  # "#hitraffic", "OR 22"
     elif is_code and first > 0 and words[first - 1]["shape"] == CAPITALISED and is_state_code(word, terms, buckets):
         odds = max(odds, -1.5)
     elif is_code and style.shouts:

@@ -21,6 +21,7 @@ DIVISION_WORD = (
 #: Run together, the names of smaller places would mostly be met by chance.
 _LEAST_PEOPLE_FOR_TAG = 20_000
 _SHORT = {"Saint ": "St ", "St. ": "Saint ", "St ": "Saint ", "Mount ": "Mt ", "Fort ": "Ft ", "Santa ": "Sta "}
+_SHORT_LATER = {"Mountain": "Mtn", "Canyon": "Cyn", "Highway": "Hwy", "Parkway": "Pkwy", "Township": "Twp"}
 #: Patterns, and what else may stand for what they match.
 _REWRITES = (
     (" County$", " Co"),
@@ -29,6 +30,7 @@ _REWRITES = (
     ("owk$", "ok"),
     (r"(?i)^(?:(n)orth|(s)outh|(e)ast|(w)est)(?:ern)? ", r"\1\2\3\4 "),
     ("^Central ", "C "),
+    *((f" {long}( |$)", rf" {short}\1") for long, short in _SHORT_LATER.items()),
 )
 
 

@@ -398,6 +398,19 @@ def test_the_missing_are_not_counted_again_once_as_many_more_are_dead(later, tol
     assert (event.deaths, event.missing) == tolls
 
 
+def test_a_toll_from_afar_joins_the_event_whose_missing_it_counts():
+    first, later = "10 missing after mudslide in Longnan, Gansu", "Death toll from China mudslide rises to 13"
+    (event,) = events(post(0, first), post(20, later))
+    assert (event.post_count, event.deaths) == (2, 13)
+
+
+@pytest.mark.parametrize(
+    "text", ["Mudslide on Hwy 33 near Ojai, use caution", "Mudslide on Hwy 199 outside Grants Pass"]
+)
+def test_advice_to_drivers_and_words_in_names_leave_a_report_a_report(text):
+    assert len(events(post(0, text, score=0.97))) == 1
+
+
 def test_a_disaster_that_has_gone_quiet_does_not_draw_in_the_countrys_next_incident():
     words = "rescuers soldiers neighbours volunteers doctors engineers police dogs".split()
     first = [post(n / 4, f"{words[n % 8]} {words[n // 8]} at {n} Pokhara landslide, 13 dead") for n in range(40)]

@@ -54,6 +54,11 @@ def km_from(place, lat, lon):
         ("Road shut in Durham", "Durham", "North Carolina"),
         ("Rocks block the Coonoor-Mettupalayam road", "Coonoor", "Tamil Nadu"),
         ("ASTORIA, Ore. (AP) -- Rocks have closed a road", "Astoria", "Oregon"),
+        ("Red Mtn Pass is shut", "Red Mountain Pass", "Colorado"),
+        ("Mudslide blocks Coonoor road", "Coonoor", "Tamil Nadu"),
+        ("Rocks on OR 22 at Detroit", "Detroit", "Oregon"),
+        ("Rocks on the road in Lebanon #nhtraffic", "Lebanon", "New Hampshire"),
+        ("Mudslide Shuts Letcher County Road", "Letcher County", "Kentucky"),
         ("Hill collapses in Chittagong", "Chattogram", "Chittagong"),
         ("Landslide in Hilo shuts the highway", "Hilo", "Hawaii"),
         ("Toll Rises in Bhutan - Voice of America", "Bhutan", ""),
@@ -68,6 +73,15 @@ def test_the_names_of_a_post_settle_each_other(gazetteer, text, name, region):
 @pytest.mark.parametrize("text", ["Skamania County Campground Emptied", "Rain Floods Ulhasnagar Slums"])
 def test_a_headlines_capitals_cast_no_doubt_on_a_name(gazetteer, text):
     assert places(gazetteer, text)[0]["chance"] > 0.75
+
+
+@pytest.mark.parametrize(
+    ("with_hazard", "without"),
+    [("Frana nel comune di Bobbio", "Festa nel comune di Bobbio"), ("Glarus: Murgang im Tal", "Glarus: Markt im Tal")],
+)
+def test_a_name_that_is_tied_to_the_hazard_is_surer(gazetteer, with_hazard, without):
+    doubted = max((place["chance"] for place in places(gazetteer, without)), default=0)
+    assert places(gazetteer, with_hazard)[0]["chance"] > doubted
 
 
 @pytest.mark.parametrize(
