@@ -38,6 +38,8 @@ MEASURED = 1 << 12  # a distance may come before it
 LABEL = 1 << 13  # it stands apart from the sentence, as a hashtag, before a first colon or after a last dash
 CLOSES = 1 << 14  # it stands alone after a comma, as the last parts of an address do
 STRUCK = 1 << 15  # the hazard is said to be in it, to hit it or to be its own, as in "Nepal landslide"
+#: The state of "#ORHwy6", which holds the post's other places as if it closed their address.
+LOCALE = INDIRECT | CLOSES
 
 
 class Style(NamedTuple):
@@ -234,6 +236,15 @@ def read_credit(words: Array, first: int, last: int, terms: Array) -> int:
     if masthead:
         return HINT
     return LABEL if words[end]["gap"] >= DASH or words[end]["tag"] != PLAIN else 0
+
+
+@inlined
+def is_bearing(text: Array, words: Array, at: int) -> bool:
+    """Whether a word is the compass letter of "3 N Bend", and so no short form of "North Bend"."""
+    word = words[at]
+    if at == 0 or word["end"] - word["start"] != 1 or words[at - 1]["shape"] != DIGIT or not touches(word):
+        return False
+    return bool(text[word["start"]] != ord("C"))
 
 
 @inlined

@@ -128,7 +128,7 @@ _CUES = {
     UNIT: Cue(0, 0, "km kms kilometers kilometres kilometer kilómetros quilômetros chilometri mile miles"),
     WEATHER_TAG: Cue(0, 6.0, "wx"),
     ARTICLE: Cue(0, 0, "the"),
-    ROUTE: Cue(0, 0, "route rte rt sr interstate"),
+    ROUTE: Cue(0, 0, "route rte rt sr nh interstate"),
     HIGHWAY: Cue(0, 0.7, "highway highways hwy expressway freeway"),
 }
 #: What is joined to a name: case endings of Nepali, Hindi and Turkish, a possessive s, and Arabic's particles.

@@ -67,6 +67,8 @@ def _find(
             beside_text |= word["gap"] == GIVEN
             if (first <= mentioned_up_to) | cannot_start_name(word, words[first + 1], terms):
                 continue
+            if context.is_bearing(text, words, first):
+                continue
             row, last = longest_name(words, first, count, terms, buckets)
             if not terms[row]["readings"]:
                 continue

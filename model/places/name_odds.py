@@ -90,12 +90,15 @@ def _indirection(words: Array, first: int, last: int, row: int, terms: Array, st
     brief = word["end"] - word["start"] <= 2 or word["shape"] == DOTTED  # two letters stand for many things
     if word["tag"] == HANDLE:
         return context.HINT
+    is_state = style.english and terms[word["term"]]["role"] != cues.ROUTE  # "NH 44" is mostly a national highway
+    if brief and role == cues.HIGHWAY and is_state:
+        return context.LOCALE
     if brief and word["gap"] != COMMA and context.names_road(words, last, terms):
-        return context.INDIRECT if style.english else context.HINT
-    if terms[row]["role"] == cues.ADJECTIVE and not (after["gap"] == COMMA and after["shape"] == UPPER):
-        return context.INDIRECT if cues.DIVISION <= role <= cues.HAZARD else context.HINT
+        return context.INDIRECT if is_state else context.HINT
     if role == cues.WEATHER_TAG and word["tag"] != PLAIN:
         return context.INDIRECT
+    if terms[row]["role"] == cues.ADJECTIVE and not (after["gap"] == COMMA and after["shape"] == UPPER):
+        return context.INDIRECT if cues.DIVISION <= role <= cues.HAZARD else context.HINT
     if word["tag"] == INSIDE_TAG or (word["tag"] == OPENS_TAG and context.goes_on_tag(words[last], after)):
         return context.HINT if brief and role != cues.HAZARD else context.INDIRECT | context.LABEL
     return context.LABEL if word["tag"] == OPENS_TAG else 0

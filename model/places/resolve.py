@@ -11,7 +11,7 @@ import numpy as np
 from slipwatch.model.compiled import Array, inlined, lean_kernel, wide
 from slipwatch.model.geo import EARTH_RADIUS_KM
 from slipwatch.model.places import context
-from slipwatch.model.places.context import BESIDE_TEXT, DATELINE, HINT, INDIRECT, LABEL, QUALIFIES, SCENE
+from slipwatch.model.places.context import BESIDE_TEXT, DATELINE, HINT, INDIRECT, LABEL, LOCALE, QUALIFIES, SCENE
 from slipwatch.model.places.gazetteer import AREA, COUNTRY, DISTRICT, POINT, REGION, SITE, TOWN
 from slipwatch.model.places.odds import AMERICAN, BRITISH, ENGLISH, TENTHS
 from slipwatch.model.places.traces import heat, warm
@@ -123,6 +123,8 @@ def _ratio(site: Array, other: Array, bond: int, weights: Weights) -> float:
         apart = _km(site, other) / max(site["radius_km"], other["radius_km"])
         return float(regional * (weights.nearby / 2 + weights.next_door / (1 + apart**2)))
     ratio = regional if relation == _SAME_REGION else national if relation == _SAME_NATION else weights.unrelated
+    if other["kind"] == REGION and not bond and _km(site, other) < other["radius_km"] + _NEAR_KM:
+        return float(ratio)  # weather and its tags cross a state's line
     in_city = bond == 2 and site["kind"] == other["kind"] == TOWN and site["radius_km"] + 3 < other["radius_km"]
     if excluded or in_city or (bond == -2 and other["kind"] < site["kind"]):
         return float(ratio * (weights.contradicted if bond >= 2 and excluded else weights.outside))
@@ -198,7 +200,7 @@ def _bond(mentions: Array, at: int, other: int) -> int:
     strength = 2 if marks & QUALIFIES else 1 if marks & context.ADJOINS else 0
     if abs(other - at) == 1 and strength:
         return (other - at) * strength
-    return 3 if other > at and marks & context.CLOSES else 0
+    return 3 if (other > at and marks & context.CLOSES) or mentions[other]["marks"] & LOCALE == LOCALE else 0
 
 
 @inlined
@@ -374,8 +376,13 @@ def resolve(
             trace = traces[reported[known]["place"]]
             trace["reported"] = max(trace["reported"], reported[known]["until"])
             known += 1
+        has_locale = False
         for at in range(start, stop):
-            choices[at]["in_address"] = (mentions[at]["marks"] | mentions[min(at + 1, stop - 1)]["marks"]) & QUALIFIES
+            marks = mentions[at]["marks"]
+            has_locale |= marks & INDIRECT > 0 and (marks & context.CLOSES > 0 or mentions[at]["routes"] != 0)
+        for at in range(start, stop):
+            qualified = (mentions[at]["marks"] | mentions[min(at + 1, stop - 1)]["marks"]) & QUALIFIES > 0
+            choices[at]["in_address"] = qualified or has_locale
             _list_candidates(mentions[at], choices[at], candidates, listed, world, now, weights)
             choices[at]["mention"], listed = at, wide(choices[at]["stop"])
         for at in range(listed if point["kind"] == POINT else 0):
