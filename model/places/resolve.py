@@ -100,6 +100,13 @@ def _relation(site: Array, other: Array) -> int:
 
 
 @inlined
+def _borders(site: Array, other: Array, bond: int) -> bool:
+    """Whether a region that is only mentioned lies next to a place. Weather and its tags cross a state's line."""
+    is_next = other["kind"] == REGION and not bond and site["region"] != other["region"]
+    return bool(is_next and _km(site, other) < other["radius_km"] + _NEAR_KM)
+
+
+@inlined
 def _ratio(site: Array, other: Array, bond: int, weights: Weights) -> float:
     """How much likelier `other` is to be named in a post that names `site` than in any post.
 
@@ -123,8 +130,8 @@ def _ratio(site: Array, other: Array, bond: int, weights: Weights) -> float:
         apart = _km(site, other) / max(site["radius_km"], other["radius_km"])
         return float(regional * (weights.nearby / 2 + weights.next_door / (1 + apart**2)))
     ratio = regional if relation == _SAME_REGION else national if relation == _SAME_NATION else weights.unrelated
-    if other["kind"] == REGION and not bond and _km(site, other) < other["radius_km"] + _NEAR_KM:
-        return float(ratio)  # weather and its tags cross a state's line
+    if _borders(site, other, bond):
+        return float(ratio)
     in_city = bond == 2 and site["kind"] == other["kind"] == TOWN and site["radius_km"] + 3 < other["radius_km"]
     if excluded or in_city or (bond == -2 and other["kind"] < site["kind"]):
         return float(ratio * (weights.contradicted if bond >= 2 and excluded else weights.outside))
@@ -151,6 +158,8 @@ def _list_candidates(
             people *= weights.anglophone if mention["language"] & ENGLISH else weights.at_home
             people *= weights.american if site["languages"] & mention["language"] & AMERICAN else 1.0
         if site["languages"] & AMERICAN and mention["language"] & BRITISH:
+            people /= weights.british
+        if mention["language"] & AMERICAN and not site["languages"] & ENGLISH and site["kind"] != COUNTRY:
             people /= weights.american
         if marks & context.CLOSES and site["kind"] in (REGION, COUNTRY):
             people *= weights.closing
@@ -215,7 +224,11 @@ def _hear(choice: Array, witness: Array, bond: int, hint: bool, candidates: Arra
             ratio += prior * _ratio(site, other, bond, weights)
             national = max(weights.same_nation * site["nation_rarity"] * (site["nation"] == other["nation"]), 1)
             holds = _is_finer(site, other) and (other["kind"] != COUNTRY or site["nation"] != other["nation"])
-            loose += prior * national * (weights.unlisted_within if holds and not hint else 1)
+            loose += (
+                prior
+                * national
+                * (weights.unlisted_within if holds and not hint and not _borders(site, other, bond) else 1)
+            )
         candidates[at]["ratio"] *= 1 - belief + belief * (max(ratio, 1.0) if hint else ratio)
         candidates[at]["loose_ratio"] *= 1 - belief + belief * loose
 

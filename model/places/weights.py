@@ -8,15 +8,17 @@ class Weights(NamedTuple):
     #: For a place where the post's language is at home: English, and any other.
     anglophone: float = 5.0
     at_home: float = 30.0
-    #: For North America, in a post with words of its own; and against it, in one with British words.
+    #: In a post with North American words: for its places, and against those where English is not spoken.
     american: float = 20.0
+    #: Against North America, in a post with British words.
+    british: float = 90.0
     #: The power of the ratio of landslides reported round the place to those expected, where the topic is landslides.
     prone: float = 0.5
     #: For a place on a highway that the post names; and the log-odds more that it is meant at all.
     on_route: float = 25.0
     routed: float = 1.5
     #: For the kind of place that the post calls it.
-    called_so: float = 150.0
+    called_so: float = 500.0
     #: For a region or a country, where the name stands alone after a comma.
     closing: float = 10.0
     #: People added to a place that recent posts were sure of, or that ground truth names.
