@@ -104,7 +104,12 @@ _CUES = {
         """hurricane typhoon cyclone storm superstorm ts huracan tormenta tifon ciclone furacao bagyong ouragan tempête
         virus إعصار فيروس بفيروس""",
     ),
-    AGENCY: Cue(0, 0, "ap afp reuters xinhua pti ani ians efe dpa ansa upi antara bernama kyodo"),
+    AGENCY: Cue(
+        0,
+        0,
+        """ap afp reuters xinhua pti ani ians efe dpa ansa upi antara bernama kyodo aap cna yonhap tass irna vna pna bss
+        unb jiji notimex""",
+    ),
     INSTITUTION: Cue(
         0,
         -9.0,

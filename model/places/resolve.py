@@ -11,7 +11,17 @@ import numpy as np
 from slipwatch.model.compiled import Array, inlined, lean_kernel, wide
 from slipwatch.model.geo import EARTH_RADIUS_KM
 from slipwatch.model.places import context
-from slipwatch.model.places.context import BESIDE_TEXT, DATELINE, HINT, INDIRECT, LABEL, LOCALE, QUALIFIES, SCENE
+from slipwatch.model.places.context import (
+    BESIDE_TEXT,
+    DATELINE,
+    HINT,
+    INDIRECT,
+    LABEL,
+    LOCALE,
+    QUALIFIES,
+    SCENE,
+    STRUCK,
+)
 from slipwatch.model.places.gazetteer import AREA, COUNTRY, DISTRICT, POINT, REGION, SITE, TOWN
 from slipwatch.model.places.odds import AMERICAN, BRITISH, ENGLISH, TENTHS
 from slipwatch.model.places.traces import heat, warm
@@ -159,8 +169,6 @@ def _list_candidates(
             people *= weights.american if site["languages"] & mention["language"] & AMERICAN else 1.0
         if site["languages"] & AMERICAN and mention["language"] & BRITISH:
             people /= weights.british
-        if mention["language"] & AMERICAN and not site["languages"] & ENGLISH and site["kind"] != COUNTRY:
-            people /= weights.american
         if marks & context.CLOSES and site["kind"] in (REGION, COUNTRY):
             people *= weights.closing
         if marks & context.DIVISION and site["kind"] in (DISTRICT, REGION):
@@ -299,7 +307,7 @@ def _setting(mentions: Array, kept: Array, start: int, stop: int) -> int:
         marks = mentions[kept[at]["mention"]]["marks"]
         merit = 1.0 if marks & (LABEL | context.LONGER | context.STREET) else 3.0 if marks & SCENE else 2.0
         borne_out = (kept[at]["support"] > 2) * (0.5 if marks & LABEL else 2.0)  # a row of tags bears itself out
-        merit = (merit + borne_out + 2 * (marks & context.STRUCK > 0)) * (not marks & (DATELINE | BESIDE_TEXT))
+        merit = (merit + borne_out + 2 * (marks & STRUCK > 0)) * (not marks & (DATELINE | BESIDE_TEXT))
         if merit * (kept[at]["chance"] > 0.6) > best:
             setting, best = at, merit * (kept[at]["chance"] > 0.6)
     return setting if best > 0 else -1
@@ -331,12 +339,17 @@ def _rank(mentions: Array, kept: Array, start: int, stop: int, sites: Array, wei
         rank += (
             weights.agreed * agreed - weights.disputed * disputed * (1 - agreed) + weights.scene * (marks & SCENE > 0)
         )
-        rank += weights.struck * (marks & context.STRUCK > 0)
+        rank += weights.struck * (marks & STRUCK > 0)
         rank -= weights.label * (marks & LABEL > 0) + weights.measured * (marks & context.MEASURED > 0)
         rank -= weights.populous * np.log(kept[at]["people"]) + weights.holds * holds
         rank -= weights.longer * (marks & context.LONGER > 0) + weights.street * (marks & context.STREET > 0)
         relation = _relation(site, sites[kept[setting]["place"]]) if setting >= 0 else _NEAR
-        aside = relation == _APART or (relation == _SAME_NATION and marks & (LABEL | BESIDE_TEXT) > 0)
+        # "Dayton crews head to the Kentucky floods"
+        is_passing = (
+            setting >= 0 and mentions[kept[setting]["mention"]]["marks"] & STRUCK and not marks & (SCENE | STRUCK)
+        )
+        is_passing = is_passing and _is_finer(site, sites[kept[setting]["place"]])
+        aside = relation == _APART or (relation == _SAME_NATION and (marks & (LABEL | BESIDE_TEXT) > 0 or is_passing))
         kept[at]["rank"] = rank - 8 * aside - 8 * (marks & DATELINE > 0)
         kept[at]["is_aside"] = aside
 

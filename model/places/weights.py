@@ -8,9 +8,8 @@ class Weights(NamedTuple):
     #: For a place where the post's language is at home: English, and any other.
     anglophone: float = 5.0
     at_home: float = 30.0
-    #: In a post with North American words: for its places, and against those where English is not spoken.
+    #: For North America, in a post with words of its own; and against it, in one with British words.
     american: float = 20.0
-    #: Against North America, in a post with British words.
     british: float = 90.0
     #: The power of the ratio of landslides reported round the place to those expected, where the topic is landslides.
     prone: float = 0.5

@@ -64,6 +64,8 @@ def km_from(place, lat, lon):
         ("At 4 PM, 3 N Bend [Deschutes Co, OR] reports rocks", "5 km N of Bend", "Oregon"),
         ("At 4 PM, 3 S Portland [Multnomah Co, OR] reports rocks", "5 km S of Portland", "Oregon"),
         ("Rocks close a road in Quezon province", "Quezon", "Calabarzon"),
+        ("Chicago volunteers help after Montana floods", "Montana", "Montana"),
+        ("Hanoi, Oct. 3 (VNA) A tourist has died in Nepal", "Nepal", ""),
         ("Mudslide Shuts Letcher County Road", "Letcher County", "Kentucky"),
         ("Hill collapses in Chittagong", "Chattogram", "Chittagong"),
         ("Landslide in Hilo shuts the highway", "Hilo", "Hawaii"),
