@@ -122,6 +122,8 @@ def _witness(event: Array, link: Array, spot: Array, wording: Array, scale: Scal
         event["first"], event["last"] = min(event["first"], link["time"]), max(event["last"], link["time"])
     if spot["key"] == own["key"]:
         event["lead"], own["chance"] = event["lead"] + spot["chance"], max(own["chance"], spot["chance"])
+    elif spot["key"] and max(spot["km"], own["km"]) <= WIDE_KM and km_between(spot, own) <= scale.reach_km:
+        event["lead"] += spot["chance"]  # if neighbours voted against each other, any stray report would move the event
     elif spot["key"] and spot["km"] <= max(WIDE_KM, own["km"]) and not event["pinned"]:
         event["lead"] -= spot["chance"]
         finer = own["km"] > max(WIDE_KM, 2 * spot["km"]) and (own["is_country"] or spot["km"] <= WIDE_KM)

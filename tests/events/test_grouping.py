@@ -398,6 +398,17 @@ def test_the_missing_are_not_counted_again_once_as_many_more_are_dead(later, tol
     assert (event.deaths, event.missing) == tolls
 
 
+def test_a_stray_report_does_not_carry_an_event_off_to_the_next_incident():
+    towns = "Baguio", "La Trinidad", "Itogon", "Tuba"
+    first = [
+        post(n, f"Landslide buries {n + 2} huts of the Acme gold mine in {town}, Benguet")
+        for n, town in enumerate(towns)
+    ]
+    stray = post(5, "Rescuers from Dagupan, Pangasinan dig at the Acme gold mine landslide")
+    found = events(*first, stray, post(6, "Mudslide closes a street in Alaminos, Pangasinan"))
+    assert [event.post_count for event in found] == [5, 1]
+
+
 def test_a_toll_from_afar_joins_the_event_whose_missing_it_counts():
     first, later = "10 missing after mudslide in Longnan, Gansu", "Death toll from China mudslide rises to 13"
     (event,) = events(post(0, first), post(20, later))
