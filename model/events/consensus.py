@@ -9,6 +9,7 @@ from slipwatch.model.records import DAY, HOUR
 _LATEST_QUOTES = 25
 _FIGURES_OVER_VICTIMS = 3  # so many higher figures show that "a boy died" tells of one victim among others
 _HIGH_TOLL = 20  # one slide often takes all of a storm's lower toll
+_SILENT_REPORTS = 5
 _STEADY_RISE, _STEEPEST_RISE = 2, 20  # as multiples of the figure before
 
 
@@ -48,6 +49,12 @@ def is_another_toll(deaths: Array, other_deaths: Array) -> Array:
         return np.asarray(counts.searchsorted(deaths * 5 / 4, "right") - counts.searchsorted(deaths * 4 / 5))
 
     return np.asarray((deaths >= _HIGH_TOLL) & (reports_near(other_deaths) >= reports_near(deaths)))
+
+
+def is_unrepeated(deaths: Array) -> Array:
+    """Which report gives a high toll, where no other gives any, though several came after it."""
+    is_alone = np.count_nonzero(deaths) == 1 and deaths.argmax() < len(deaths) - _SILENT_REPORTS
+    return np.asarray((deaths >= _HIGH_TOLL) & is_alone)
 
 
 def credible_date(occurred: Array, vagueness: Array, start: int) -> Array:

@@ -7,6 +7,7 @@ import numpy as np
 from slipwatch.model import geo
 from slipwatch.model.compiled import Array
 from slipwatch.model.events.spots import WIDE_KM, place_numbers
+from slipwatch.model.places.gazetteer import COUNTRY, TOWN
 
 _MOST_PLACES = 60  # of those that the reports name, the most repeated
 _FINE_KM = 25  # all places finer than this are as good as each other
@@ -28,7 +29,7 @@ class Site(NamedTuple):
     agreement: float
 
 
-def site_of(lat: Array, lon: Array, radius: Array, chance: Array, country: Array, is_country: Array) -> Site:
+def site_of(lat: Array, lon: Array, radius: Array, chance: Array, country: Array, kind: Array) -> Site:
     """The finest place that the reports support well. One stray mention neither outvotes many nor sharpens them."""
     if len(lat) == 1:
         return Site(0, _circle(radius[0]), np.zeros(1, np.int64), float(chance[0]), 1.0)
@@ -42,17 +43,18 @@ def site_of(lat: Array, lon: Array, radius: Array, chance: Array, country: Array
     km, size = geo.distance_km(lat[rows, None], lon[rows, None], lat[rows], lon[rows]), radius[rows]
     # [a, b]: b is as fine as a and near it; b holds a.
     near = (km <= np.maximum(size[:, None], _NEAR_KM)) & (size <= np.maximum(2 * size[:, None], WIDE_KM))
-    holds = np.where(is_country[rows], country[rows, None] == country[rows], km <= size + _FINE_KM)
+    is_country = kind[rows] == COUNTRY
+    holds = np.where(is_country, country[rows, None] == country[rows], km <= size + _FINE_KM)
     holds &= size >= size[:, None]
     support, agreeing = near @ votes, (near | holds) @ votes
     merit = np.log(np.maximum(support, 1e-9)) + np.log(np.maximum(agreeing, 1e-9)) + 0.1 * np.log(votes + 1e-9)
     merit -= 1.5 * np.log(np.maximum(size, _FINE_KM)) + np.log(np.maximum(size, WIDE_KM))
     merit[support < _LEAST_SHARE * votes.sum()] -= 100
     best = int(np.lexsort((rows, size, -merit))[0])
-    known = int(np.argmax(votes * (near[best] & (size <= max(size[best], WIDE_KM)))))
+    known = int(np.argmax(votes * (near[best] & ((size <= size[best]) | (kind[rows] == TOWN)))))
     best = known if votes[known] >= _BETTER_KNOWN * votes[best] else best  # a city, and not one of its suburbs
     supporters = np.flatnonzero(np.isin(which, top[near[best]]))
-    agrees = near[best] | (holds[best] & ~is_country[rows])
+    agrees = near[best] | (holds[best] & ~is_country)
     return Site(
         int(rows[best]),
         _circle(max(size[best], _spread(km[best], np.where(size <= WIDE_KM, votes, 0)))),

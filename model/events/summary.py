@@ -9,7 +9,14 @@ import pyarrow.compute as pc
 
 from slipwatch.model import geo
 from slipwatch.model.compiled import Array, flat, whole
-from slipwatch.model.events.consensus import commonest, credible_date, credible_toll, is_another_toll, most_telling
+from slipwatch.model.events.consensus import (
+    commonest,
+    credible_date,
+    credible_toll,
+    is_another_toll,
+    is_unrepeated,
+    most_telling,
+)
 from slipwatch.model.events.records import Event, FactSource, Quote, spell_id
 from slipwatch.model.events.roles import DENIAL, FOLLOW_UP, MENTION, OLD_COPY, REPORT, RETROSPECTIVE, ROLES
 from slipwatch.model.events.sightings import PRECISIONS
@@ -19,13 +26,14 @@ from slipwatch.model.events.spots import WIDE_KM
 from slipwatch.model.facts.tolls import TOLLS
 from slipwatch.model.facts.vocabulary import CATEGORIES, DEADLY_TRIGGERS, TRIGGERS
 from slipwatch.model.identity import hash_ids
+from slipwatch.model.places.gazetteer import KINDS
 from slipwatch.model.records import DAY
 
 _NUMBERS = ("time", "occurred", "score", "lat", "lon", "radius_km", "account", "story", "recalled", "borrowed")
 _COUNTS = (*TOLLS, "other_deaths")
 _FLAGS = ("closure", "revised", "named", "explicit", "fresh", "overshadowed", "firm", "provisional", "trusted")
 _NAMES = ("key", "name", "kind", "country", "region", "district")
-_RANKED = {"role": ROLES, "precision": PRECISIONS, "category": CATEGORIES, "trigger": TRIGGERS}
+_RANKED = {"role": ROLES, "kind": KINDS, "precision": PRECISIONS, "category": CATEGORIES, "trigger": TRIGGERS}
 _MOST_SOURCES = 5  # posts named for one fact
 _LEAD_TIME, _NEWS_CYCLE = DAY, DAY / 2
 #: A deadly incident that is really new brings at least one post for so many deaths.
@@ -87,7 +95,6 @@ def _columns(rows: pa.Table) -> Columns:
         "rated": flat(rows["chance"].is_valid()),
         "chance": flat(pc.fill_null(rows["chance"], _UNRATED_CHANCE)),
         "country": hash_ids(pc.fill_null(rows["country"], "")),
-        "is_country": flat(pc.fill_null(pc.equal(rows["kind"], "country"), False)),
     }
 
 
@@ -102,7 +109,7 @@ def _originals(columns: Columns, rows: Array) -> Array:
 
 def _summary(root: int, rows: pa.Table, columns: Columns, own: Array, witnesses: Array) -> Summary:
     texts, times = _originals(columns, witnesses), columns["time"][own]
-    site = site_of(*(columns[name][texts] for name in ("lat", "lon", "radius_km", "chance", "country", "is_country")))
+    site = site_of(*(columns[name][texts] for name in ("lat", "lon", "radius_km", "chance", "country", "kind")))
     place, accounts = int(texts[site.report]), columns["account"][own]
     lat, lon = float(columns["lat"][place]), float(columns["lon"][place])
     given = {"place": texts[site.supporters], **_given(columns, own, int(times[0]))}
@@ -143,7 +150,8 @@ def _given(columns: Columns, own: Array, start: int) -> dict[str, Array]:
     given |= {name: told[commonest(columns[name][told])] for name in ("road", "marker")}
     given["occurred"] = told[credible_date(columns["occurred"][told], columns["precision"][told], start)]
     given["closure"] = told[columns["closure"][told]][-1:]
-    told = told[~is_another_toll(columns["deaths"][told], columns["other_deaths"][told])]
+    deaths = columns["deaths"][told]
+    told = told[~is_another_toll(deaths, columns["other_deaths"][told]) & ~is_unrepeated(deaths)]
     if len(given["trigger"]) and TRIGGERS[columns["trigger"][given["trigger"][0]]] in DEADLY_TRIGGERS:
         told = told[columns["named"][told]]
     for toll in TOLLS:

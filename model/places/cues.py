@@ -90,7 +90,7 @@ _CUES = {
         gorge ridge peak point springs bridge tunnel dam reservoir forest trail khola ghat nagar""",
     ),
     FEATURE_BEFORE: Cue(0.3, 0, "mount mt ft río cerro morro monte gunung bukit sungai bairro barrio colonia taman"),
-    STREET: Cue(0, -1.5, "street st avenue ave blvd boulevard rd road drive lane parkway pkwy pike terrace straße"),
+    STREET: Cue(0, -1.5, "street st avenue ave blvd boulevard rd road drive lane parkway pkwy pike terrace way straße"),
     STREET_BEFORE: Cue(-1.5, 0, "rua calle avenida av rue viale jalan jl شارع"),
     TITLE: Cue(
         -4.5,
@@ -120,7 +120,7 @@ _CUES = {
         0,
         0,
         """news daily sun star sentinel observer bulletin mirror courier standard express globe inquirer morning mail
-        today dispatch independent guardian online radio tv""",
+        today weekly monitor examiner dispatch independent guardian online radio tv""",
     ),
     PERSONAL: Cue(-1.2, 0, "by via with feat my your his her our dear"),
     DOES: Cue(0, -1.2, "says said wins won sings sang jr"),

@@ -307,7 +307,9 @@ def _setting(mentions: Array, kept: Array, start: int, stop: int) -> int:
         marks = mentions[kept[at]["mention"]]["marks"]
         merit = 1.0 if marks & (LABEL | context.LONGER | context.STREET) else 3.0 if marks & SCENE else 2.0
         borne_out = (kept[at]["support"] > 2) * (0.5 if marks & LABEL else 2.0)  # a row of tags bears itself out
-        merit = (merit + borne_out + 2 * (marks & STRUCK > 0)) * (not marks & (DATELINE | BESIDE_TEXT))
+        merit = (merit + borne_out + (1.5 if marks & LABEL else 2.0) * (marks & STRUCK > 0)) * (
+            not marks & (DATELINE | BESIDE_TEXT)
+        )
         if merit * (kept[at]["chance"] > 0.6) > best:
             setting, best = at, merit * (kept[at]["chance"] > 0.6)
     return setting if best > 0 else -1

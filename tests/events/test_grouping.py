@@ -398,6 +398,21 @@ def test_the_missing_are_not_counted_again_once_as_many_more_are_dead(later, tol
     assert (event.deaths, event.missing) == tolls
 
 
+def test_a_town_is_the_place_though_more_reports_name_only_its_province():
+    words = "rescuers soldiers neighbours volunteers doctors engineers police dogs".split()
+    wide = [post(n, f"Landslide buries homes in Benguet: {word} at work") for n, word in enumerate(words)]
+    (event,) = events(*wide, post(9, "Homes buried by landslide in Buguias, Benguet"))
+    assert event.name == "Buguias"
+
+
+@pytest.mark.parametrize(("hour", "deaths"), [(0, None), (9, 200)])
+def test_a_high_toll_that_no_later_report_repeats_is_dropped(hour, deaths):
+    words = "rescuers soldiers neighbours volunteers doctors engineers".split()
+    others = [post(n + 1, f"Landslide blocks a road in Pokhara: {word} at work") for n, word in enumerate(words)]
+    (event,) = events(*sorted([*others, post(hour, "Landslide kills 200 in Pokhara")], key=lambda one: one["time"]))
+    assert event.deaths == deaths
+
+
 def test_a_stray_report_does_not_carry_an_event_off_to_the_next_incident():
     towns = "Baguio", "La Trinidad", "Itogon", "Tuba"
     first = [

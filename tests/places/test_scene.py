@@ -66,6 +66,7 @@ def km_from(place, lat, lon):
         ("Rocks close a road in Quezon province", "Quezon", "Calabarzon"),
         ("Chicago volunteers help after Montana floods", "Montana", "Montana"),
         ("Hanoi, Oct. 3 (VNA) A tourist has died in Nepal", "Nepal", ""),
+        ("#Sydney Landslides kill 4 in Bhutan", "Bhutan", ""),
         ("Mudslide Shuts Letcher County Road", "Letcher County", "Kentucky"),
         ("Hill collapses in Chittagong", "Chattogram", "Chittagong"),
         ("Landslide in Hilo shuts the highway", "Hilo", "Hawaii"),
