@@ -65,7 +65,7 @@ def _read_claim(tokens: Array, today: Array, claim: Array) -> None:
             claim["trigger"] = max(claim["trigger"], value)
         elif cues & cue.ROUTE and not claim["route"]:
             claim["route"] = number_at(tokens, at + 1) if cues & cue.LABEL else value
-        elif cues & cue.ACTS and cues_at(tokens, at - 1) & cue.HAZARD:
+        elif cues & cue.ACTS and (tokens[at]["follows_name"] or cues_at(tokens, at - 1) & cue.HAZARD):
             claim["explicit"] = claim["fresh"] = True
         elif cues & cue.ANOTHER:  # "another landslide", and not "another body"
             claim["another"] |= (cues_at(tokens, at + 1) | cues_at(tokens, at + 2)) & cue.HAZARD != 0

@@ -10,8 +10,14 @@ from slipwatch.model.reading import phrases
 from slipwatch.model.text import SPACE, decode
 
 #: `start` is a byte of the spelt text. `date` holds the numbers of "17/6/2024" in their order; "17/6" has no third.
+#: `follows_name` marks the token after the hazard's name, which may have several words.
 TOKEN = np.dtype(
-    [("cues", "i8"), *((name, "i4") for name in ("start", "size", "number", "value", "spread")), ("date", "i4", 3)],
+    [
+        ("cues", "i8"),
+        *((name, "i4") for name in ("start", "size", "number", "value", "spread")),
+        ("date", "i4", 3),
+        ("follows_name", "?"),
+    ],
     align=True,
 )
 MOST_TOKENS = 600
@@ -131,13 +137,14 @@ def split(text: Array, vocabulary: Vocabulary, room: Room) -> int:
     size = phrases.spell(text, 0, spelt, room.origins)
     found = phrases.find(spelt, size, vocabulary.lexicon, matches)
     phrases.vote(matches, found, vocabulary.lexicon, vocabulary.votes)
-    count = taken = read_to = 0
+    count = taken = read_to = named_to = 0
     at = 1
     while at < size and count < MOST_TOKENS:
         token, end, longest = room.tokens[count], _word_end(spelt, at), 0
         mark = text[room.origins[at]] if spelt[at] == _DOT else 0
         token["cues"] = STOP * (mark != 0) | COMMA * (mark == _COMMA) | SEMICOLON * (mark == _SEMICOLON)
         token["number"] = token["value"] = token["spread"] = token["date"][0] = 0
+        token["follows_name"] = count > 0 and room.tokens[count - 1]["start"] < named_to - 1 <= at
         is_number = spelt[at] == 48
         is_read = is_number and room.origins[at] < read_to
         if is_number and not is_read:
@@ -145,7 +152,10 @@ def split(text: Array, vocabulary: Vocabulary, room: Room) -> int:
         reach = end
         while taken < found and matches[taken]["start"] < end:
             if matches[taken]["start"] >= at - 1:
+                named, token["cues"] = token["cues"] & HAZARD, token["cues"] & ~HAZARD
                 before, longest = longest, _take_meaning(vocabulary, matches[taken], token, longest)
+                named_to = max(named_to, matches[taken]["end"] * (token["cues"] & HAZARD != 0))
+                token["cues"] |= named
                 reach = max(reach, matches[taken]["end"]) if longest > before else reach
             taken += 1
         while end < reach - 1:

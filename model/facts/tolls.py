@@ -31,6 +31,7 @@ from slipwatch.model.facts.vocabulary import (
     SOME,
     SPARED,
     STOP,
+    SUBCLAUSE,
     TAKES,
     UNIT,
 )
@@ -95,7 +96,7 @@ def _harm_before(tokens: Array, first: int, reach: int) -> int:
     """The word that has these victims for its object, as in "kills at least 12"; or -1."""
     for near in range(first - 1, max(first - 1 - reach, -1), -1):
         cues = cues_at(tokens, near)
-        if cues & TAKES and cues_at(tokens, near - 1) & (HAZARD | RIVAL):
+        if cues & TAKES and (tokens[near]["follows_name"] or cues_at(tokens, near - 1) & (HAZARD | RIVAL)):
             return near
         if cues & BURIES and (cues_at(tokens, first + 1) | cues_at(tokens, first + 2)) & ALIVE:
             return near
@@ -127,6 +128,19 @@ def _past_those_included(tokens: Array, at: int) -> int:
 
 
 @inlined
+def _verb_at_end(tokens: Array, hazard: int) -> int:
+    """The word of harm that closes the hazard's clause, as in "zwei Menschen bei Erdrutsch getötet"; or -1."""
+    for near in range(hazard + 1, hazard + 2 * _REACH):
+        cues = cues_at(tokens, near)
+        if cues & HARM:
+            is_last = near + 1 >= len(tokens) or cues_at(tokens, near + 1) & STOP or not cues & LEADS
+            return near if cues & FOLLOWS and is_last else -1
+        if number_at(tokens, near) or cues & (HAPPENED | STOP | SUBCLAUSE | JOINS | PERSON | PEOPLE):
+            break
+    return -1
+
+
+@inlined
 def _harm_done(tokens: Array, last: int, before: int, is_rising: bool) -> int:
     """The word after these victims that tells their fate, as in "12 people feared dead"; or else the one `before`."""
     start = last + 1 if before >= 0 else _past_those_included(tokens, last + 1)
@@ -137,8 +151,11 @@ def _harm_done(tokens: Array, last: int, before: int, is_rising: bool) -> int:
             return near if (cues & FOLLOWS or is_rising) and not leads_on else before
         if cues & SPARED:
             return -1
-        if _counts_people(tokens, near) or (cues & (UNIT | HAPPENED | STOP | HAZARD) and not cues & PERSON):
+        if _counts_people(tokens, near) or (cues & (UNIT | HAPPENED | STOP) and not cues & PERSON):
             break
+        if cues & HAZARD:
+            are_people = (cues_at(tokens, last) | cues_at(tokens, last - 1)) & (PERSON | PEOPLE)  # not "3 landslides"
+            return _verb_at_end(tokens, near) if before < 0 and are_people else before
     return before
 
 
@@ -179,7 +196,7 @@ def read_tolls(tokens: Array, facts: Array) -> None:
     at = 0
     while at < len(tokens):
         cues, last = cues_at(tokens, at), at
-        if cues & ALONE and not facts["deaths"] and not cues_at(tokens, at - 1) & (LABEL | ANOTHER):
+        if cues & ALONE and not facts["deaths"] and not cues_at(tokens, at - 1) & (LABEL | ANOTHER | UNIT):
             _note(tokens, at, 1, False, facts)
         elif _victims(tokens, at)[0] and not (facts["revised"] and cues_at(tokens, at - 1) & REPLACED):
             is_figure = _counts_people(tokens, at)

@@ -21,7 +21,7 @@ from slipwatch.model.text import SPACE, decode, prepare_texts
 from slipwatch.model.topic import ANY_HAZARD, Topic
 
 #: A count for each of the word lists, and three more. `described` is 1 if a subject and a sign stand near each other;
-#: `mentions` counts the hazard's names; and `framed` those inside a forecast, a phrase of the past or a denial.
+#: `mentions` counts the hazard's names; and `framed` those inside a forecast, a drill, the past or a denial.
 CUES = np.dtype(
     [
         (name, "u1")
@@ -34,7 +34,7 @@ _AT = {name: at for at, name in enumerate(CUES.names or ())}
 _BIT = {name: 1 << at for name, at in _AT.items()}
 _NAMED, _FILLER, _NUMBER = _BIT["keywords"] | _BIT["names"] | _BIT["loose"], _BIT["filler"], _BIT["numbers"]
 _SUBJECT, _SIGN, _DESCRIBED, _MENTIONS = _BIT["subjects"], _BIT["signs"], _AT["described"], _AT["mentions"]
-_FRAMES = ("forecast", "past", "denial")
+_FRAMES = ("forecast", "drill", "past", "denial")
 _NEAR = 70  # bytes
 _NEW_YEAR = 14 * DAY  # for this long, last year is not the past
 _WHOLE_WORD = 4  # letters: a keyword so short is inside too many other words

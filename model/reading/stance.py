@@ -19,6 +19,7 @@ def stances(cues: Array) -> Array:
     rules = (
         (has["denial"] & ~(also_reports & fresh), DENIAL),
         (cues["doubt"] > told, DENIAL),
+        (has["drill"], FORECAST),  # its scenario is told as if it were real
         (has["past"] & ~(fresh & (cues["mentions"] > 1)), LOOK_BACK),
         (has["retold"] & ~fresh, LOOK_BACK),
         (has["forecast"] & (all_framed | ~(fresh | (also_reports & told))), FORECAST),

@@ -50,6 +50,7 @@ class CueWords(_Lists, frozen=True):
     aftermath: Phrases = ()
     ahead: Phrases = ()
     forecast: Phrases = ()
+    drill: Phrases = ()
     past: Phrases = ()
     retold: Phrases = ()
     general: Phrases = ()

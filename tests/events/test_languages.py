@@ -190,3 +190,8 @@ def test_an_indonesian_link_road_is_no_german_drill():
 )
 def test_a_lone_report_is_an_event_with_its_toll(text, place, deaths):
     assert [(event.name, event.deaths) for event in events(post(0, text))] == [(place, deaths)]
+
+
+@pytest.mark.parametrize("text", ["Deslizamiento de tierra afecta la vía", "Debris flow affects the valley road"])
+def test_a_verb_is_fresh_after_a_name_of_several_words(text):
+    assert read(text)["fresh"]

@@ -116,6 +116,8 @@ def test_reports_are_collected_and_told_from_all_else(language):
         ("Death toll from the landslide rises to 9", "follow-up"),
         ("Road reopens after the deadly mudslide", "follow-up"),
         ("Rain triggers landslide warning", "forecast"),
+        ("Mock drill in Shimla: landslide buries car", "forecast"),
+        ("Rescuers drill through rock as landslide buries tunnel", "report"),
         ("Mudslide closes the parkway, near the site of the 2014 mudslide", "report"),
         ("Landslide kills 20, the worst since 1998", "report"),
         ("In 1998 a landslide kills 20", "look back"),
