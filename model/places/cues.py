@@ -30,7 +30,7 @@ _CUES = {
     # In English these are other words.
     IN_ABROAD: Cue(1.8, 0, "a ad no na nos nas bei im am au aux près"),
     IN_AFTER: Cue(0, 2.2, "में मा नजिक स्थित で 에 境"),
-    OF: Cue(0.8, 0, "of de del do da dos das du ng ti della von dari"),
+    OF: Cue(0.8, 0, "of de d del do da dos das du ng ti della von dari"),
     TOWARDS: Cue(
         1.0,
         0,

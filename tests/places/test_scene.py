@@ -67,6 +67,7 @@ def km_from(place, lat, lon):
         ("Chicago volunteers help after Montana floods", "Montana", "Montana"),
         ("Hanoi, Oct. 3 (VNA) A tourist has died in Nepal", "Nepal", ""),
         ("#Sydney Landslides kill 4 in Bhutan", "Bhutan", ""),
+        ("Deslizamento num bairro do município de Nova Lima", "Nova Lima", "Minas Gerais"),
         ("Mudslide Shuts Letcher County Road", "Letcher County", "Kentucky"),
         ("Hill collapses in Chittagong", "Chattogram", "Chittagong"),
         ("Landslide in Hilo shuts the highway", "Hilo", "Hawaii"),
