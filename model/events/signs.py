@@ -36,24 +36,24 @@ class Signs(NamedTuple):
 #: The signs that tell of the place; the others tell of the incident.
 OF_PLACE = ("place", "disagreement", "vague", "borrowed")
 #: In log-odds. `python -m benchmarks.confidence` fits them, apart from the last four.
-INCIDENT_START, PLACE_START = -3.31, 0.03
+INCIDENT_START, PLACE_START = -3.29, 0.0
 WEIGHTS = Signs(
-    witnesses=0.82,
+    witnesses=0.81,
     relevance=1.29,
-    place=0.71,
-    disagreement=-1.13,
+    place=0.73,
+    disagreement=-1.15,
     vague=-1.07,
-    explicit=1.51,
-    fresh=0.84,
+    explicit=1.54,
+    fresh=0.86,
     road=0.95,
-    toll=0.63,
+    toll=0.64,
     unheard=-2.20,
     trickle=-0.51,
     aftermath=-0.74,
     looking_back=-2.05,
     recalled=-0.81,
     borrowed=-2.50,
-    overshadowed=-0.48,
+    overshadowed=-0.54,
     unnamed=-1.5,
     denied=-4.0,
     answered=1.5,
