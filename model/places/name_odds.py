@@ -105,6 +105,13 @@ def _indirection(words: Array, first: int, last: int, row: int, terms: Array, st
 
 
 @inlined
+def _is_states_road(words: Array, last: int, terms: Array) -> bool:
+    """As in "OR 22", and not in "IN 2 DAYS" or a hashtag."""
+    shouts_on = words[last + 2]["shape"] == UPPER and touches(words[last + 2])
+    return bool(words[last]["tag"] == PLAIN and context.names_road(words, last, terms) and not shouts_on)
+
+
+@inlined
 def weigh(
     words: Array, span: tuple[int, int], count: int, row: int, terms: Array, buckets: Array, style: Style
 ) -> tuple[float, int]:
@@ -147,7 +154,7 @@ def weigh(
         odds = max(odds, 1.0 if word["shape"] != CAPITALISED else -0.5)
     elif is_code and touches(after) and terms[after["term"]]["role"] == cues.HIGHWAY:  # "#ORHwy6"
         odds = max(odds, 3.0)
-    elif tags_code or (is_code and context.names_road(words, last, terms) and not style.shouts):
+    elif tags_code or (is_code and not style.shouts and _is_states_road(words, last, terms)):
         odds = max(odds, 1.0)  # "#hitraffic", "OR 22"
     elif is_code and first > 0 and words[first - 1]["shape"] == CAPITALISED and is_state_code(word, terms, buckets):
         odds = max(odds, -1.5)

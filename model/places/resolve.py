@@ -164,7 +164,7 @@ def _list_candidates(
             break
         site, candidate = sites[place], candidates[stop]
         candidate["people"] = people
-        if site["languages"] & mention["language"] and site["kind"] != COUNTRY:
+        if site["languages"] & mention["language"]:
             people *= weights.anglophone if mention["language"] & ENGLISH else weights.at_home
             people *= weights.american if site["languages"] & mention["language"] & AMERICAN else 1.0
         if site["languages"] & AMERICAN and mention["language"] & BRITISH:

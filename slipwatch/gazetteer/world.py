@@ -18,6 +18,8 @@ DATA = Path(__file__).with_name("data")
 PER_DEGREE = 1000
 #: A hamlet's way from its town is stored in coarser steps.
 STEPS_PER_DEGREE = 100
+#: The share of its people that Oklahoma City keeps under the name "Oklahoma".
+_WITHOUT_CITY = 0.7
 _LANGUAGES = "ar bn de el es fa fil fr hi id it ja ko nl pl pt ro ru tr uk ur vi zh"
 
 
@@ -38,6 +40,8 @@ def compile_world(edition: str) -> Gazetteer:
         "people": places["people"][flat(listed["place"])] * np.exp(flat(listed["obscurity"]) / -TENTHS),
         "adjective": listed["adjective"],
     }
+    is_short = pc.equal(pc.binary_join_element_wise(names["text"], "City", " "), table["name"].take(listed["place"]))
+    names["people"] *= np.where(flat(is_short), _WITHOUT_CITY, 1)
     world, named = pa.table(places).cast(PLACES), pa.table(names, NAMES)
     hamlets, called = _hamlets(world)
     world, named = pa.concat_tables([world, hamlets]), pa.concat_tables([named, called])
