@@ -162,7 +162,9 @@ def cannot_start_name(word: Array, after: Array, terms: Array) -> bool:
     prose = (word["shape"] == LOWER) & (term["ordinary"] > 2.5 * TENTHS) & (word["gap"] != GIVEN)
     ends = (not _may_continue(term, after)) | (prose & (next_term["ordinary"] > 2.5 * TENTHS))
     ends |= (word["shape"] == LOWER) & (word["end"] - word["start"] == 1)  # "Asia's China" has no "S China"
-    ends |= (word["shape"] == LOWER) & (term["role"] == cues.OF)  # nor "de Nova Friburgo" a "De Nova"
+    ends |= (word["shape"] == LOWER) & (
+        (term["role"] == cues.OF) | (term["role"] == cues.IN)
+    )  # nor "de Nova Friburgo" a "De Nova"
     maybe_code = (word["shape"] == UPPER) | (word["shape"] == DOTTED) | (word["gap"] == COMMA)
     return bool(ends & ((term["readings"] == 0) | (prose & (term["odds"] < -TENTHS))) & (not maybe_code))
 

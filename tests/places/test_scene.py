@@ -72,6 +72,7 @@ def km_from(place, lat, lon):
         ("Flood in New York", "New York City", "New York"),
         ("Un deslave deja daños en Panamá", "Panama", ""),
         ("Join us IN 1 HOUR to raise money for #Nepal", "Nepal", ""),
+        ("Dua orang tewas akibat longsor di Yogyakarta", "Yogyakarta", "Yogyakarta"),
         ("Mudslide Shuts Letcher County Road", "Letcher County", "Kentucky"),
         ("Hill collapses in Chittagong", "Chattogram", "Chittagong"),
         ("Landslide in Hilo shuts the highway", "Hilo", "Hawaii"),
