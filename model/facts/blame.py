@@ -5,6 +5,7 @@ from slipwatch.model.facts.tokens import cues_at, ends_sentence
 from slipwatch.model.facts.vocabulary import (
     CAUSES,
     COMMA,
+    FURTHER,
     HAPPENED,
     HAZARD,
     JOINS,
@@ -59,7 +60,7 @@ def _slide_it_caused(tokens: Array, rival: int, step: int) -> int:
 def _led_in_by(tokens: Array, at: int) -> int:
     """The cues of the word that opens this token's phrase: those of "in" for "in a north China landslide"."""
     for near in range(at - 1, at - 1 - _APART, -1):
-        if cues_at(tokens, near) & ~(SOME | UNIT):
+        if cues_at(tokens, near) & ~(SOME | UNIT | FURTHER):
             return cues_at(tokens, near)
     return 0
 

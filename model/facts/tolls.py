@@ -12,6 +12,7 @@ from slipwatch.model.facts.vocabulary import (
     COMMA,
     DEAD,
     FOLLOWS,
+    FURTHER,
     HAPPENED,
     HARM,
     HAZARD,
@@ -28,6 +29,7 @@ from slipwatch.model.facts.vocabulary import (
     REACHES,
     REPLACED,
     RIVAL,
+    SEMICOLON,
     SOME,
     SPARED,
     STOP,
@@ -48,7 +50,7 @@ _OLDEST = 110  # years
 def _counts_people(tokens: Array, at: int) -> bool:
     number = number_at(tokens, at)
     is_year = 1800 < number < 2100 and number % 100 != 0 and not cues_at(tokens, at + 1) & (HARM | PEOPLE)
-    labelled = cues_at(tokens, at - 1) & (LABEL | ANOTHER) or cues_at(tokens, at + 1) & (UNIT | MONTH)
+    labelled = cues_at(tokens, at - 1) & LABEL or cues_at(tokens, at + 1) & (UNIT | MONTH)
     return bool(0 < number <= MOST_PEOPLE and not is_year and not labelled)
 
 
@@ -175,6 +177,13 @@ def _is_hazards_share(tokens: Array, at: int) -> bool:
 
 
 @inlined
+def _is_increase(tokens: Array, at: int, harm: int, facts: Array) -> bool:
+    """Whether a figure adds to an untold one: "five more bodies", but not "20 dead, ten more missing"."""
+    is_further = cues_at(tokens, at - 1) & ANOTHER or cues_at(tokens, at + 1) & FURTHER
+    return bool(is_further and (cues_at(tokens, harm) & _FATAL or not (facts["deaths"] or facts["missing"])))
+
+
+@inlined
 def _note(tokens: Array, harm: int, count: int, is_rising: bool, facts: Array) -> None:
     cues, whose = cues_at(tokens, harm), blame(tokens, harm)
     if whose != OWN:
@@ -191,12 +200,13 @@ def _note(tokens: Array, harm: int, count: int, is_rising: bool, facts: Array) -
 def read_tolls(tokens: Array, facts: Array) -> None:
     """Sets the first figure of each kind, and `other_deaths`. One victim, as in "a boy died", yields to any figure.
 
-    So does any figure to a higher one that the toll "rises to".
+    So does any figure to a higher one that the toll "rises to", unless a new clause tells of that.
     """
-    at = 0
+    at = since = 0
     while at < len(tokens):
         cues, last = cues_at(tokens, at), at
-        if cues & ALONE and not facts["deaths"] and not cues_at(tokens, at - 1) & (LABEL | ANOTHER | UNIT):
+        since |= cues * (facts["deaths"] > 1)
+        if cues & ALONE and not facts["deaths"] and not cues_at(tokens, at - 1) & (LABEL | ANOTHER | UNIT | FURTHER):
             _note(tokens, at, 1, False, facts)
         elif _victims(tokens, at)[0] and not (facts["revised"] and cues_at(tokens, at - 1) & REPLACED):
             is_figure = _counts_people(tokens, at)
@@ -208,7 +218,8 @@ def read_tolls(tokens: Array, facts: Array) -> None:
             count, last = _group(tokens, at, is_object)
             harm = _harm_done(tokens, last, before, is_rising)
             if harm >= 0:
-                _note(tokens, harm, count, is_rising, facts)
+                if not _is_increase(tokens, at, harm, facts):
+                    _note(tokens, harm, count, is_rising and not since & (SEMICOLON | SUBCLAUSE), facts)
             elif count < max(facts["deaths"], facts["other_deaths"]) and _is_hazards_share(tokens, at):
                 facts["deaths"], facts["other_deaths"] = count, max(facts["deaths"], facts["other_deaths"])
         at = last + 1

@@ -21,6 +21,7 @@ from slipwatch.model.topic import ANY_HAZARD, Topic
     FRESH,  # and has only just
     ACTS,  # is fresh straight after the hazard's name: "landslides close"
     ANOTHER,
+    FURTHER,  # "five more"
     CLOSED,
     REOPENED,
     DEAD,
@@ -67,7 +68,7 @@ from slipwatch.model.topic import ANY_HAZARD, Topic
     RAIN,
     NEAR,  # a place may follow
     SOME,  # "a", "a few": counts days, but no people
-) = (1 << bit for bit in range(53))
+) = (1 << bit for bit in range(54))
 HARM = DEAD | MISSING | INJURED
 
 #: NASA's `landslide_category` and `landslide_trigger`. Of several in one post, the later in the list says more.
@@ -122,6 +123,7 @@ _LISTS = {
     "fresh": _meaning(FRESH | HAPPENED),
     "acts": _meaning(ACTS),
     "another": _meaning(ANOTHER),
+    "further": _meaning(FURTHER),
     "causes": _meaning(CAUSES),
     "other_harm": _meaning(RIVAL),
     "near": _meaning(NEAR),

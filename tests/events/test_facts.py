@@ -66,6 +66,8 @@ def read(*texts, time=WEDNESDAY, lon=0, topic=TOPIC):
         ("पहिरोमा परी ४ जनाको मृत्यु", (4, 0, 0)),
         ("Mother and her son killed as a slope gives way", (2, 0, 0)),
         ("Landslide kills farmer and daughter", (2, 0, 0)),
+        ("Six dead in landslide, four more missing", (6, 4, 0)),
+        ("Landslide leaves two missing and another nine injured", (0, 2, 9)),
         ("Landslide kills a boy and a man is missing", (1, 1, 0)),
         ("The cyclone killed two in a landslide and sank a ferry", (2, 0, 0)),
         ("Twelve dead in the capital; landslides are also reported #earthquake", (0, 0, 0)),
