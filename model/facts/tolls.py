@@ -205,7 +205,7 @@ def read_tolls(tokens: Array, facts: Array) -> None:
     at = since = 0
     while at < len(tokens):
         cues, last = cues_at(tokens, at), at
-        since |= cues * (facts["deaths"] > 1)
+        since |= cues if facts["deaths"] > 1 else 0
         if cues & ALONE and not facts["deaths"] and not cues_at(tokens, at - 1) & (LABEL | ANOTHER | UNIT | FURTHER):
             _note(tokens, at, 1, False, facts)
         elif _victims(tokens, at)[0] and not (facts["revised"] and cues_at(tokens, at - 1) & REPLACED):
