@@ -36,13 +36,13 @@ class Signs(NamedTuple):
 #: The signs that tell of the place; the others tell of the incident.
 OF_PLACE = ("place", "disagreement", "vague", "borrowed")
 #: In log-odds. `python -m benchmarks.confidence` fits them, apart from the last four.
-INCIDENT_START, PLACE_START = -3.29, 0.0
+INCIDENT_START, PLACE_START = -3.29, -0.01
 WEIGHTS = Signs(
     witnesses=0.81,
     relevance=1.29,
-    place=0.73,
+    place=0.74,
     disagreement=-1.15,
-    vague=-1.07,
+    vague=-1.08,
     explicit=1.54,
     fresh=0.86,
     road=0.95,
