@@ -71,9 +71,10 @@ def _are_one(one: Array, other: Array, spot: Array, scale: Scale) -> bool:
     if (one["pinned"] and here["km"] > WIDE_KM) or (other["pinned"] and there["km"] > WIDE_KM):
         return False
     fewer, more = min(one["deaths"], other["deaths"]), max(one["deaths"], other["deaths"])
+    reach = scale.reach_km * max(growth(one), growth(other))
     if spot["km"] > WIDE_KM:
-        return bool(fewer >= _TELLING_TOLL and 4 * more <= 5 * fewer)
-    return are_namesakes(here, there) or meets(here, there, scale.reach_km * max(growth(one), growth(other)))
+        return bool((fewer >= _TELLING_TOLL and 4 * more <= 5 * fewer) or km_between(here, there) <= reach)
+    return are_namesakes(here, there) or meets(here, there, reach)
 
 
 @inlined

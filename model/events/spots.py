@@ -55,11 +55,11 @@ def km_between(spot: Array, other: Array) -> float:
 
 @inlined
 def meets(spot: Array, other: Array, reach_km: float) -> bool:
-    """Whether two places are near each other, or one holds the other."""
+    """Whether two places are near each other, or one holds the other. A wide one ends at its country's border."""
     wider, km = spot if spot["km"] >= other["km"] else other, km_between(spot, other)
     if spot["country"] and other["country"] and wider["km"] > WIDE_KM:
         if spot["is_country"] or other["is_country"] or spot["country"] != other["country"]:
-            return bool(spot["country"] == other["country"])
+            return bool(spot["country"] == other["country"] or km <= reach_km)
         if wider["is_region"] and spot["region"] and other["region"]:
             return bool(spot["region"] == other["region"] or km <= max(float(wider["km"]) / 2, reach_km))
         return bool(km <= max(float(wider["km"]), reach_km))

@@ -455,3 +455,20 @@ def test_loose_talk_of_a_country_days_before_does_not_date_its_incident():
     talk = post(0, "Earthquakes, landslides, floods: everything has hit Nepal", score=0.55)
     (event,) = events(talk, post(40, "Landslide hit a village in Nepal"), post(42, BURIED))
     assert (event.name, event.start) == ("Pokhara", START + 40 * HOUR)
+
+
+@pytest.mark.parametrize(
+    ("topic", "hazard", "posts"), [("earthquake", "Earthquake", [2]), ("landslide", "Landslide", [1, 1])]
+)
+def test_a_border_parts_two_reports_only_beyond_the_hazards_reach(topic, hazard, posts):
+    first, second = post(0, f"{hazard} hits Rijeka, Croatia"), post(0.1, f"{hazard} hits Slovenia, homes damaged")
+    assert [event.post_count for event in events(first, second, topic=topic)] == posts
+
+
+def test_a_growing_earthquake_absorbs_the_event_of_the_country_next_door():
+    words = "rescuers soldiers neighbours volunteers doctors engineers police dogs".split()
+    first = [post(0, "Earthquake cracks walls in Durrës, Albania"), post(0.01, "Earthquake topples chimneys in Kosovo")]
+    more = [post(0.1, f"{words[n % 8]} {words[n // 8]} at {n} Durrës homes hit by the earthquake") for n in range(40)]
+    stream = Stream("earthquake").run(*first, *more)
+    assert len(stream.events) == 2
+    assert sizes(stream.run(post(1, "Kosovo counts chimneys that the earthquake hit")).events) == [("Durrës", 43)]
