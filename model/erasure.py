@@ -38,7 +38,7 @@ _KEPT_OF_SIGHTINGS = {
 }
 #: What a post said of its incident. It stays in the event when the post expires, and goes when the post is deleted.
 _FACTS = {
-    *("deaths", "missing", "injured", "other_deaths", "revised", "closure"),
+    *("deaths", "missing", "injured", "other_deaths", "found", "revised", "rising", "closure"),
     *("occurred", "precision", "category", "trigger"),
 }
 

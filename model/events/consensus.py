@@ -10,15 +10,17 @@ _LATEST_QUOTES = 25
 _FIGURES_OVER_VICTIMS = 3  # so many higher figures show that "a boy died" tells of one victim among others
 _HIGH_TOLL = 20  # one slide often takes all of a storm's lower toll
 _SILENT_REPORTS = 5
-_STEADY_RISE, _STEEPEST_RISE = 2, 20  # as multiples of the figure before
+_STEADY_RISE, _ANNOUNCED_RISE, _STEEPEST_RISE = 2, 10, 20  # as multiples of the figure before
+_SEARCH_SHIFT = 6 * HOUR
 
 
-def credible_toll(counts: Array, revised: Array) -> Array:
+def credible_toll(counts: Array, revised: Array, rising: Array) -> Array:
     """The reports that give the latest credible figure.
 
     Old headlines go on being posted, and tolls rise, so it is the highest of the latest figures that can be reached
-    from their median by steady rises. A leap needs as many reports as the figure that it leaves. A report that revises
-    the toll sets aside those before it, and later ones that repeat a higher figure of theirs.
+    from their median by steady rises. A leap needs as many reports as the figure that it leaves, unless the last word
+    is that the toll has risen to it. A report that revises the toll sets aside those before it, and later ones that
+    repeat a higher figure of theirs.
     """
     rows = np.arange(len(counts))
     if revised.any():
@@ -33,8 +35,21 @@ def credible_toll(counts: Array, revised: Array) -> Array:
     for higher in range(best + 1, len(figures)):
         is_steady = figures[higher] <= _STEADY_RISE * figures[best] + 5
         is_backed = support[higher] >= support[best] + (figures[higher] > _STEEPEST_RISE * figures[best])
-        best = higher if is_steady or is_backed else best
+        since = rows[rows > rows[counts[rows] == figures[best]][-1]]
+        is_announced = (
+            figures[higher] <= _ANNOUNCED_RISE * figures[best] and figures[higher] in counts[since][rising[since]]
+        )
+        best = higher if is_steady or is_backed or is_announced else best
     return np.asarray(rows[counts[rows] == figures[best]])
+
+
+def still_missing(missing: Array, revised: Array, times: Array) -> Array:
+    """As `credible_toll`, for a figure that falls as the search goes on: only the last hours' reports count."""
+    rising = np.zeros_like(revised)
+    rows = np.flatnonzero(missing <= missing[credible_toll(missing, revised, rising)[0]])
+    rows = rows[missing[rows] > 1] if np.count_nonzero(missing[rows] > 1) >= _FIGURES_OVER_VICTIMS else rows
+    rows = rows[times[rows] >= times[rows[-1]] - _SEARCH_SHIFT]
+    return np.asarray(rows[credible_toll(missing[rows], revised[rows], rising[rows])])
 
 
 def is_another_toll(deaths: Array, other_deaths: Array) -> Array:

@@ -31,6 +31,7 @@ _LIKELY = 0.3  # the chance that a further place needs, to be an incident of its
 _LISTED_PLACE = 0.75  # and the least that it has once its clause shows it to be one
 _NAMES_THE_HAZARD = 0.6  # a post that only carries a disaster's hashtag is less sure of it
 _LONGEST_NAME = 3  # words
+_FLAGS = ("closure", "revised", "rising", "explicit", "fresh")
 _NOON = 12 * HOUR
 
 
@@ -171,6 +172,6 @@ def _facts(claims: Array, times: Array, time_of_day: Array) -> dict[str, pa.Arra
         "precision": pa.array(PRECISIONS).take(pa.array(precision, mask=undated)),
         "category": pa.array(CATEGORIES).take(or_null(claims["category"])),
         "trigger": pa.array(TRIGGERS).take(or_null(claims["trigger"])),
-        **{toll: or_null(claims[toll]) for toll in (*TOLLS, "other_deaths")},
-        **{name: pa.array(np.ascontiguousarray(claims[name])) for name in ("closure", "revised", "explicit", "fresh")},
+        **{toll: or_null(claims[toll]) for toll in (*TOLLS, "other_deaths", "found")},
+        **{name: pa.array(np.ascontiguousarray(claims[name])) for name in _FLAGS},
     }

@@ -16,6 +16,7 @@ from slipwatch.model.events.consensus import (
     is_another_toll,
     is_unrepeated,
     most_telling,
+    still_missing,
 )
 from slipwatch.model.events.records import Event, FactSource, Quote, spell_id
 from slipwatch.model.events.roles import DENIAL, FOLLOW_UP, MENTION, OLD_COPY, REPORT, RETROSPECTIVE, ROLES
@@ -30,8 +31,11 @@ from slipwatch.model.places.gazetteer import KINDS
 from slipwatch.model.records import DAY
 
 _NUMBERS = ("time", "occurred", "score", "lat", "lon", "radius_km", "account", "story", "recalled", "borrowed")
-_COUNTS = (*TOLLS, "other_deaths")
-_FLAGS = ("closure", "revised", "named", "explicit", "fresh", "overshadowed", "firm", "provisional", "trusted")
+_COUNTS = (*TOLLS, "other_deaths", "found")
+_FLAGS = (
+    *("closure", "revised", "rising", "named", "explicit", "fresh"),
+    *("overshadowed", "firm", "provisional", "trusted"),
+)
 _NAMES = ("key", "name", "kind", "country", "region", "district")
 _RANKED = {"role": ROLES, "kind": KINDS, "precision": PRECISIONS, "category": CATEGORIES, "trigger": TRIGGERS}
 _MOST_SOURCES = 5  # posts named for one fact
@@ -154,15 +158,26 @@ def _given(columns: Columns, own: Array, start: int) -> dict[str, Array]:
     told = told[~is_another_toll(deaths, columns["other_deaths"][told]) & ~is_unrepeated(deaths)]
     if len(given["trigger"]) and TRIGGERS[columns["trigger"][given["trigger"][0]]] in DEADLY_TRIGGERS:
         told = told[columns["named"][told]]
+    return given | _tolls(columns, told)
+
+
+def _tolls(columns: Columns, told: Array) -> dict[str, Array]:
+    """The rows that give each toll. Nobody is missing once as many have been found, or as many more are dead."""
+    given = {}
     for toll in TOLLS:
-        quoting = told[columns[toll][told] > 0]
-        if len(quoting):
-            given[toll] = quoting[credible_toll(columns[toll][quoting], columns["revised"][quoting])]
-    if "deaths" in given and "missing" in given:
+        if len(quoting := told[columns[toll][told] > 0]):
+            counts, revised = columns[toll][quoting], columns["revised"][quoting]
+            if toll == "missing":
+                given[toll] = quoting[still_missing(counts, revised, columns["time"][quoting])]
+            else:
+                given[toll] = quoting[credible_toll(counts, revised, columns["rising"][quoting] & (toll == "deaths"))]
+    if "missing" in given:
         last = given["missing"][-1]
-        then = columns["deaths"][told[columns["time"][told] <= columns["time"][last]]].max()
-        if columns["deaths"][given["deaths"][0]] - then >= columns["missing"][last]:
-            del given["missing"]  # as many more have since been found dead
+        is_later = columns["time"][told] > columns["time"][last]
+        deaths = columns["deaths"][given["deaths"][0]] if "deaths" in given else 0
+        more_dead = deaths - columns["deaths"][told[~is_later]].max()
+        if max(more_dead, columns["found"][told[is_later]].max(initial=0)) >= columns["missing"][last]:
+            del given["missing"]
     return given
 
 

@@ -8,21 +8,23 @@ import pyarrow as pa
 from slipwatch.model.compiled import Array, Ragged, frozen, inlined, lean_kernel, utf8, wide
 from slipwatch.model.facts import vocabulary as cue
 from slipwatch.model.facts.dates import read_date
-from slipwatch.model.facts.tokens import Room, cues_at, nearest_with, number_at, split
+from slipwatch.model.facts.tokens import MOST_PEOPLE, Room, cues_at, nearest_with, number_at, split
 from slipwatch.model.facts.tolls import TOLLS, read_tolls
 from slipwatch.model.facts.vocabulary import Vocabulary
 from slipwatch.model.reading import phrases
 from slipwatch.model.text import prepare
 
 #: What a post says of one incident. `place` is a position in the post's list of places, and a toll that is not quoted
-#: is 0. `other_deaths` are those that it lays to another disaster alone.
+#: is 0. `other_deaths` are those that it lays to another disaster alone, `found` the missing who have been found, and
+#: `rising` says that the deaths have risen to this figure.
 #: `explicit` says that something has happened ("buried", "12 dead"); `fresh`, that it has only just ("buries");
 #: `another`, that it is not the incident that was last spoken of. `route` is the number of its road.
 CLAIM = np.dtype(
     [
-        *((name, "i4") for name in ("post", "place", *TOLLS, "other_deaths")),
+        *((name, "i4") for name in ("post", "place", *TOLLS, "other_deaths", "found")),
         *((name, "i4") for name in ("age", "spread", "route", "category", "trigger")),
-        *((name, "?") for name in ("named", "explicit", "fresh", "another", "closure", "reopened", "revised", "road")),
+        *((name, "?") for name in ("named", "explicit", "fresh", "another", "closure", "reopened", "road")),
+        *((name, "?") for name in ("revised", "rising")),
     ],
     align=True,
 )
@@ -52,7 +54,8 @@ def _read_claim(tokens: Array, today: Array, claim: Array) -> None:
     found = _all_cues(tokens)
     claim["deaths"] = claim["missing"] = claim["injured"] = claim["other_deaths"] = 0
     claim["route"] = claim["category"] = claim["trigger"] = 0
-    claim["named"], claim["another"] = found & cue.HAZARD != 0, False
+    claim["found"], claim["rising"] = MOST_PEOPLE * (found & cue.ALL_FOUND != 0), False
+    claim["named"], claim["another"] = found & cue.HAZARD != 0, found & cue.APART != 0
     claim["revised"], claim["reopened"] = found & cue.REVISED != 0, found & cue.REOPENED != 0
     claim["closure"] = found & (cue.CLOSED | cue.REOPENED) == cue.CLOSED
     claim["explicit"], claim["fresh"] = found & cue.HAPPENED != 0, found & cue.FRESH != 0 or claim["closure"]

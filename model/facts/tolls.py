@@ -12,6 +12,7 @@ from slipwatch.model.facts.vocabulary import (
     COMMA,
     DEAD,
     FOLLOWS,
+    FOUND,
     FURTHER,
     HAPPENED,
     HARM,
@@ -27,6 +28,7 @@ from slipwatch.model.facts.vocabulary import (
     PEOPLE,
     PERSON,
     REACHES,
+    RECOVERED,
     REPLACED,
     RIVAL,
     SEMICOLON,
@@ -180,7 +182,48 @@ def _is_hazards_share(tokens: Array, at: int) -> bool:
 def _is_increase(tokens: Array, at: int, harm: int, facts: Array) -> bool:
     """Whether a figure adds to an untold one: "five more bodies", but not "20 dead, ten more missing"."""
     is_further = cues_at(tokens, at - 1) & ANOTHER or cues_at(tokens, at + 1) & FURTHER
+    if facts["other_deaths"] and not facts["deaths"]:  # "Floods killed 11. Two more died in a slide"
+        return False
     return bool(is_further and (cues_at(tokens, harm) & _FATAL or not (facts["deaths"] or facts["missing"])))
+
+
+@inlined
+def _starts_rise(tokens: Array, at: int) -> bool:
+    """Whether this is the earlier figure of "from 2 to 13"."""
+    leads_on = cues_at(tokens, at - 1) & REPLACED and cues_at(tokens, at + 1) & NEAR
+    return bool(leads_on and 0 < number_at(tokens, at) < number_at(tokens, at + 2))
+
+
+@inlined
+def _end_of_search(tokens: Array, last: int, are_bodies: bool) -> int:
+    """The word that says that these victims have been found, as in "two lost in the slide found alive"; or -1."""
+    for near in range(last + 1, last + 2 * _REACH):
+        cues = cues_at(tokens, near)
+        if cues & (FOUND | RECOVERED * are_bodies):
+            return near
+        are_others = cues & (PERSON | PEOPLE) and not cues_at(tokens, near - 1) & MISSING
+        if are_others or number_at(tokens, near) or cues & (STOP | JOINS | SUBCLAUSE | DEAD | INJURED):
+            break
+    return -1
+
+
+@inlined
+def _fate(tokens: Array, at: int, is_rising: bool, facts: Array) -> tuple[int, int, int]:
+    """Of the victims that start here: their count, their last token, and the word of their harm or -1.
+
+    The missing who have been found are noted as such, and are dead or unharmed.
+    """
+    reach = _RISING_REACH if is_rising else _REACH if _counts_people(tokens, at) else _PERSON_REACH
+    before = _harm_before(tokens, at, wide(reach))
+    is_object = before >= 0 or (cues_at(tokens, at - 1) | cues_at(tokens, at - 2)) & HAPPENED != 0
+    count, last = _group(tokens, at, is_object)
+    harm, are_bodies = _harm_done(tokens, last, before, is_rising), cues_at(tokens, before) & DEAD != 0
+    were_missing = (cues_at(tokens, harm) | cues_at(tokens, at - 1)) & MISSING
+    end = _end_of_search(tokens, last, are_bodies) if were_missing or harm < 0 else -1
+    if end < 0:
+        return count, last, harm
+    facts["found"] = count if were_missing else facts["found"]
+    return count, last, end if cues_at(tokens, end) & DEAD else before if are_bodies else -1
 
 
 @inlined
@@ -189,7 +232,8 @@ def _note(tokens: Array, harm: int, count: int, is_rising: bool, facts: Array) -
     if whose != OWN:
         facts["other_deaths"] = facts["other_deaths"] or count * (whose == OTHER and cues & _FATAL != 0)
     elif cues & _FATAL:
-        facts["deaths"] = facts["deaths"] if facts["deaths"] > (count if is_rising else 1) else count
+        if facts["deaths"] <= (count if is_rising or facts["found"] else 1):
+            facts["deaths"], facts["rising"] = count, is_rising
     elif cues & MISSING:
         facts["missing"] = facts["missing"] if facts["missing"] > 1 else count
     elif cues & INJURED:
@@ -198,25 +242,22 @@ def _note(tokens: Array, harm: int, count: int, is_rising: bool, facts: Array) -
 
 @inlined
 def read_tolls(tokens: Array, facts: Array) -> None:
-    """Sets the first figure of each kind, and `other_deaths`. One victim, as in "a boy died", yields to any figure.
+    """Sets the first figure of each kind, `other_deaths`, `found` and `rising`.
 
-    So does any figure to a higher one that the toll "rises to", unless a new clause tells of that.
+    One victim, as in "a boy died", yields to any figure. So does any figure to a higher one that the toll "rises to",
+    unless a new clause tells of that.
     """
     at = since = 0
     while at < len(tokens):
         cues, last = cues_at(tokens, at), at
         since |= cues if facts["deaths"] > 1 else 0
+        is_replaced = _starts_rise(tokens, at) or (facts["revised"] and cues_at(tokens, at - 1) & REPLACED != 0)
         if cues & ALONE and not facts["deaths"] and not cues_at(tokens, at - 1) & (LABEL | ANOTHER | UNIT | FURTHER):
             _note(tokens, at, 1, False, facts)
-        elif _victims(tokens, at)[0] and not (facts["revised"] and cues_at(tokens, at - 1) & REPLACED):
-            is_figure = _counts_people(tokens, at)
-            is_rising = is_figure and cues_at(tokens, at - 1) & REACHES != 0
-            before = _harm_before(
-                tokens, at, wide(_RISING_REACH if is_rising else _REACH if is_figure else _PERSON_REACH)
-            )
-            is_object = before >= 0 or (cues_at(tokens, at - 1) | cues_at(tokens, at - 2)) & HAPPENED != 0
-            count, last = _group(tokens, at, is_object)
-            harm = _harm_done(tokens, last, before, is_rising)
+        elif _victims(tokens, at)[0] and not is_replaced:
+            has_risen = cues_at(tokens, at - 1) & REACHES != 0 or _starts_rise(tokens, at - 2)
+            is_rising = has_risen and _counts_people(tokens, at)
+            count, last, harm = _fate(tokens, at, is_rising, facts)
             if harm >= 0:
                 if not _is_increase(tokens, at, harm, facts):
                     _note(tokens, harm, count, is_rising and not since & (SEMICOLON | SUBCLAUSE), facts)

@@ -21,6 +21,7 @@ from slipwatch.model.topic import ANY_HAZARD, Topic
     FRESH,  # and has only just
     ACTS,  # is fresh straight after the hazard's name: "landslides close"
     ANOTHER,
+    APART,  # "in a separate incident"
     FURTHER,  # "five more"
     CLOSED,
     REOPENED,
@@ -34,6 +35,9 @@ from slipwatch.model.topic import ANY_HAZARD, Topic
     BURIES,
     ALIVE,  # tells of deaths after `BURIES`
     REACHES,  # a running toll follows: "rises to"
+    FOUND,  # "found alive": ends the search for those before it
+    RECOVERED,  # and so does this, after "bodies of"
+    ALL_FOUND,
     SPARED,  # the figure before it counts no victims
     PERSON,
     PEOPLE,
@@ -68,7 +72,7 @@ from slipwatch.model.topic import ANY_HAZARD, Topic
     RAIN,
     NEAR,  # a place may follow
     SOME,  # "a", "a few": counts days, but no people
-) = (1 << bit for bit in range(54))
+) = (1 << bit for bit in range(58))
 HARM = DEAD | MISSING | INJURED
 
 #: NASA's `landslide_category` and `landslide_trigger`. Of several in one post, the later in the list says more.
@@ -103,6 +107,10 @@ _LISTS = {
     "buries": _meaning(BURIES | HAPPENED),
     "alive": _meaning(ALIVE),
     "reaches": _meaning(REACHES),
+    "found_alive": _meaning(FOUND | SPARED),
+    "found_dead": _meaning(FOUND | DEAD | FOLLOWS | HAPPENED),
+    "recovered": _meaning(RECOVERED),
+    "all_found": _meaning(ALL_FOUND),
     "spared": _meaning(SPARED),
     "missing": _meaning(MISSING | FOLLOWS | HAPPENED),
     "injured": _meaning(INJURED | FOLLOWS | HAPPENED),
@@ -123,6 +131,7 @@ _LISTS = {
     "fresh": _meaning(FRESH | HAPPENED),
     "acts": _meaning(ACTS),
     "another": _meaning(ANOTHER),
+    "apart": _meaning(APART),
     "further": _meaning(FURTHER),
     "causes": _meaning(CAUSES),
     "other_harm": _meaning(RIVAL),

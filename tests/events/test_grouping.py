@@ -185,6 +185,10 @@ def test_a_stray_mention_neither_moves_nor_sharpens_what_many_posts_say():
     ("figures", "deaths"),
     [
         (["kills 19", "leaves 19 dead", ": 19 killed", "kills 5,000"], 19),
+        (["kills 19", "leaves 19 dead", ": 19 killed", "toll rises to 5,000"], 19),
+        (["kills 19", "leaves 19 dead", ": 19 killed", "kills 120"], 19),
+        (["kills 19", "leaves 19 dead", ": 19 killed", "toll rises to 120"], 120),
+        (["kills 19", "toll rises to 120", "leaves 19 dead", ": 19 killed"], 19),
         (["kills 3", "toll rises to 7", "toll now 12", "kills 3 people, say police"], 12),
         (["kills 60", "leaves 60 dead", "toll revised down to 41, not 60", ": 60 killed"], 41),
         (["kills 30", "toll at 31", ": 33 dead", *(f"killed a {who}" for who in ("boy", "girl", "man", "farmer"))], 33),
@@ -210,6 +214,23 @@ def test_the_toll_is_the_latest_that_is_credible(figures, deaths):
     (source,) = (source.posts for source in event.sources if source.fact == "deaths")
     assert event.deaths == deaths
     assert set(source) == {one["id"] for one in posts if str(deaths) in one["text"]}
+
+
+@pytest.mark.parametrize(
+    ("update", "missing"),
+    [
+        (": all nine missing found alive", None),
+        (": bodies of the nine missing recovered", None),
+        (": everyone is accounted for", None),
+        (": two missing farmers found alive", 9),
+        (": four still missing", 4),
+        (": 14 missing", 14),
+        (": 900 missing", 9),
+    ],
+)
+def test_the_missing_follow_the_search(update, missing):
+    (event,) = events(post(0, "Pokhara landslide leaves nine missing"), post(12, f"Pokhara landslide{update}"))
+    assert event.missing == missing
 
 
 def test_each_fact_names_the_posts_that_gave_it():
