@@ -11,8 +11,8 @@ from slipwatch.model.compiled import Array, flat, whole
 from slipwatch.model.events import roles
 from slipwatch.model.events.spots import SPOT, WIDE_KM, spots_of
 from slipwatch.model.events.wording import read_wordings
-from slipwatch.model.facts.claims import Candidates, read_claims
 from slipwatch.model.facts.dates import NEWS_DAYS, UNDATED, calendar_of
+from slipwatch.model.facts.round_ups import Candidates, read_claims
 from slipwatch.model.facts.tolls import TOLLS
 from slipwatch.model.facts.vocabulary import CATEGORIES, TRIGGERS, vocabulary_of
 from slipwatch.model.identity import hash_ids
@@ -87,7 +87,7 @@ def read_sightings(key: str, posts: pa.Table, rows: Array, topic: Topic) -> Sigh
     # The same words from another position, or about another incident of a round-up, are no copy.
     is_point = flat(pc.fill_null(pc.equal(columns["kind"], "point"), False))
     wordings["whole"] = np.where(is_part | is_point, 0, np.where(stories, stories, wordings["whole"]))
-    wordings["words"][is_part], claims["road"][is_part] = 0, False
+    wordings["words"][is_part], claims["road"][is_part] = 0, claims["route"][is_part] > 0
     hashes = post_hashes(key, flat(posts["id_hash"])[rows[post]]) + np.arange(len(post)) - post.searchsorted(post)
     return Sightings(rows[post], hashes, _roles(posts, rows[post], claims), claims, wordings, spots, columns)
 

@@ -51,7 +51,7 @@ class Grouping:
             **seen.columns,
             **{name: or_null(links[name]) for name in ("event", "absorbs")},
             **{name: pa.array(np.ascontiguousarray(links[name])) for name in ("recalled", "borrowed", "overshadowed")},
-            **self._roads(posts, seen.rows, seen.claims["road"] & links["early"]),
+            **self._roads(posts, seen, seen.claims["road"] & links["early"]),
             "role": _ROLES.take(pa.array(links["role"])),
             "copy_of": or_null(links["original"] * (links["original"] != links["hash"])),
             "score": pa.array(scores[seen.rows]),
@@ -60,8 +60,9 @@ class Grouping:
         }
         return pa.table(columns)
 
-    def _roads(self, posts: pa.Table, rows: Array, wanted: Array) -> dict[str, pa.Array]:
-        found = [read_road(text, self._topic) for text in posts["text"].take(rows[wanted]).to_pylist()]
+    def _roads(self, posts: pa.Table, seen: Sightings, wanted: Array) -> dict[str, pa.Array]:
+        texts, routes = posts["text"].take(seen.rows[wanted]).to_pylist(), seen.claims["route"][wanted].tolist()
+        found = [read_road(text, route, self._topic) for text, route in zip(texts, routes, strict=True)]
         at = pa.array(wanted.cumsum() - 1, mask=~wanted)
         return {
             name: pa.array([pair[side] for pair in found], pa.string()).take(at)

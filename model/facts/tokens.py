@@ -50,6 +50,14 @@ def cues_at(tokens: Array, at: int) -> int:
 
 
 @inlined
+def all_cues(tokens: Array) -> int:
+    found = 0
+    for token in tokens:
+        found |= token["cues"]
+    return wide(found)
+
+
+@inlined
 def number_at(tokens: Array, at: int) -> int:
     return wide(tokens[at]["number"]) if 0 <= at < len(tokens) else 0
 

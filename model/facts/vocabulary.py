@@ -54,6 +54,7 @@ from slipwatch.model.topic import ANY_HAZARD, Topic
     BETWEEN,
     ROUTE,
     ROAD,
+    DETOUR,  # the road after it is the way round
     NOW,
     DAYS_BACK,  # "yesterday"
     DURATION,  # "weeks"
@@ -72,7 +73,7 @@ from slipwatch.model.topic import ANY_HAZARD, Topic
     RAIN,
     NEAR,  # a place may follow
     SOME,  # "a", "a few": counts days, but no people
-) = (1 << bit for bit in range(58))
+) = (1 << bit for bit in range(59))
 HARM = DEAD | MISSING | INJURED
 
 #: NASA's `landslide_category` and `landslide_trigger`. Of several in one post, the later in the list says more.
@@ -140,6 +141,7 @@ _LISTS = {
     "subclause": _meaning(SUBCLAUSE),
     "between": _meaning(BETWEEN),
     "route": _meaning(ROUTE | LABEL),
+    "detour": _meaning(DETOUR),
     "road_prefix": _meaning(ROAD),
     "road_suffix": _meaning(ROAD),
     "now": _meaning(NOW | DAYS_BACK | FRESH),

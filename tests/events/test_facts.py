@@ -9,9 +9,9 @@ from hypothesis import strategies as st
 
 from slipwatch.formats.topics import load_topic
 from slipwatch.model.events.wording import read_wordings
-from slipwatch.model.facts.claims import Candidates, read_claims
 from slipwatch.model.facts.dates import UNDATED, calendar_of
 from slipwatch.model.facts.roads import read_road
+from slipwatch.model.facts.round_ups import Candidates, read_claims
 from slipwatch.model.facts.vocabulary import CATEGORIES, FACT_LISTS, TRIGGERS, vocabulary_of
 from slipwatch.model.reading.languages import built_in_languages
 from slipwatch.model.text import prepare_texts
@@ -181,6 +181,11 @@ def test_kind_and_trigger(text, category, trigger):
     [
         ("Hwy 12 closed at milepost 48.5 by a slide", "Hwy 12", "milepost 48.5"),
         ("Landslip shuts the A83 again", "A83", None),
+        ("KY 15 is shut by a slide", "KY 15", None),
+        ("#IDHwy55 is shut by a slide", "Hwy55", None),
+        ("Use Route 9 as a detour. A slide has shut Route 4 at MP 12", "Route 4", "MP 12"),
+        ("Slide shuts Mill Road; detour via Hwy 6", "Mill Road", None),
+        ("Mudslide in Ojai, CA 3 dead", None, None),
         ("Mud across Quarry Hill Road", "Quarry Hill Road", None),
         ("Queda de barreira na BR-116, km 302", "BR-116", "km 302"),
         ("Longsor tutup jalan Lembah Hijau", "jalan Lembah Hijau", None),
@@ -188,7 +193,7 @@ def test_kind_and_trigger(text, category, trigger):
     ],
 )
 def test_road_and_marker(text, road, marker):
-    assert read_road(text, TOPIC) == (road, marker)
+    assert read_road(text, read(text)[0]["route"], TOPIC) == (road, marker)
 
 
 def test_a_verb_straight_after_the_hazard_is_fresh():

@@ -148,6 +148,13 @@ def test_another_landslide_in_the_next_town_is_another_event():
             "Landslides hit Bergen, Trondheim and Stavanger",
             [("Bergen", None), ("Stavanger", None), ("Trondheim", None)],
         ),
+        ("Landslides today\nPokhara: 3 dead\nShimla: 3 dead", [("Pokhara", 3), ("Shimla", 3)]),
+        ("Landslide deaths reach 9. Pokhara - 4, Shimla - 5", [("Pokhara", 4), ("Shimla", 5)]),
+        (
+            "Landslide kills 3 in Pokhara; ferry sinks off Cebu, 12 dead; landslide kills 5 in Shimla",
+            [("Pokhara", 3), ("Shimla", 5)],
+        ),
+        ("Landslide kills 3 in Pokhara, 20 missing; aid leaves Kathmandu, 2 planes", [("Pokhara", 3)]),
         ("Landslide kills 3 in Pokhara: a mudslide has buried homes, killing 3... #Denver", [("Pokhara", 3)]),
         ("Landslide kills 3 in Pokhara, officials in Kathmandu say", [("Pokhara", 3)]),
     ],
@@ -156,6 +163,12 @@ def test_a_round_up_gives_each_of_its_incidents(text, wanted):
     found = events(post(0, text))
     assert sorted((event.name, event.deaths) for event in found) == wanted
     assert len({event.id for event in found}) == len(wanted)
+
+
+def test_a_road_report_gives_each_road_its_place():
+    found = events(post(0, "Rockslides have shut Hwy 6 near Tillamook and OR 58 near Oakridge, Oregon"))
+    assert sorted((event.name, event.road) for event in found) == [("Oakridge", "OR 58"), ("Tillamook", "Hwy 6")]
+    assert len(events(post(0, "Rockslide shuts the road between Hwy 6 at Tillamook and OR 58 at Oakridge"))) == 1
 
 
 @pytest.mark.parametrize(
