@@ -28,6 +28,7 @@ _COOLING = 1.5  # of the logarithm of an event's heat, in the quiet that ends a 
 _WARM, _BUSY, _PER_HEAT = 1.5, 15, 1.3
 _FIRST_WORD, _PER_WORD, _MOST_WORDS, _PER_SIZE = 2.9, 0.8, 5, -0.65
 _SAME_ROUTE, _OTHER_ROUTE, _SAME_TOLL, _OTHER_TOLL, _OTHER_CATEGORY = 1.4, -1.3, 2.5, -0.9, -1.9
+_FEW_TEXTS = 3
 _PIN_KM = 3
 _BEYOND_REACH_KM = 120  # that shared words can bridge
 
@@ -124,13 +125,21 @@ def _weigh_content(event: Array, link: Array, shared: float, scale: Scale) -> fl
 
 
 @inlined
+def _is_on_other_road(event: Array, link: Array, scale: Scale) -> bool:
+    """Whether fresh news names another road than a small event's only one. A flood or a fire may shut several."""
+    routes = event["routes"]
+    is_other = link["route"] and routes and not routes & (routes - 1) and routes != route_bit(wide(link["route"]))
+    return bool(is_other and link["fresh"] and event["texts"] <= _FEW_TEXTS and scale.reach_km <= WIDE_KM / 2)
+
+
+@inlined
 def _weigh_place(event: Array, link: Array, spots: Array, scale: Scale) -> float:
     own, spot = event["spot"], spots[0]
     reach, wider = scale.reach_km * growth(event), float(max(own["km"], spot["km"]))
     if wider <= WIDE_KM:
         beyond = km_between(own, spot) - wider
         if beyond <= reach + _BEYOND_REACH_KM * (not event["pinned"]):
-            if link["another"] and beyond + wider > reach / 3:
+            if beyond + wider > reach / 6 and (link["another"] or _is_on_other_road(event, link, scale)):
                 return _NEVER
             weight = _NEAR + _PER_DISTANCE * float(np.log1p(3 * max(beyond, 0) / reach))
             weight += _BEYOND_REACH * float(min(own["chance"], spot["chance"])) * (beyond > reach)

@@ -28,6 +28,7 @@ _ROLE_OF_STANCE = np.array([roles.REPORT, roles.FOLLOW_UP, roles.FORECAST, roles
 _WIDEST_AREA_KM = 1500  # "Asia" places nothing
 _MOST_PLACES = 5  # of one post
 _LIKELY = 0.3  # the chance that a further place needs, to be an incident of its own
+_ALIKE = 1.5  # times the radius: neighbours' circles overlap, but neither holds the other
 _LISTED_PLACE = 0.75  # and the least that it has once its clause shows it to be one
 _NAMES_THE_HAZARD = 0.6  # a post that only carries a disaster's hashtag is less sure of it
 _LONGEST_NAME = 3  # words
@@ -117,7 +118,9 @@ def _candidates(places: pa.Table, at: Array, reach_km: float) -> Candidates:
         some = np.flatnonzero(apart[:, later])
         for earlier in range(later):
             one, other = (some, earlier), (some, later)
-            km = geo.distance_km(lat[one], lon[one], lat[other], lon[other]) - np.maximum(radius[one], radius[other])
+            wider, finer = np.maximum(radius[one], radius[other]), np.minimum(radius[one], radius[other])
+            km = geo.distance_km(lat[one], lon[one], lat[other], lon[other])
+            km = np.maximum(km - wider, (wider < _ALIKE * finer) & (km > finer / 2))
             either = is_country[one] | is_country[other]
             km[either] = np.where(country[one] == country[other], 0, np.inf)[either]
             gap[other] = np.minimum(gap[other], km)
@@ -154,9 +157,10 @@ def story_hashes(texts: list[str]) -> Array:
 
 
 def _roles(posts: pa.Table, rows: Array, claims: Array) -> Array:
-    """A post's stance, unless the date that it gives makes it old news, or it tells of a road that is open again."""
+    """A post's stance, unless its dates show it to be new or old, or it tells of a road that is open again."""
     stances = pc.fill_null(pc.index_in(posts["stance"].take(rows), pa.array(STANCES)), 0)
     found = _ROLE_OF_STANCE[flat(stances)]
+    found[(found == roles.RETROSPECTIVE) & claims["recalls"]] = roles.REPORT
     found[(found == roles.REPORT) & claims["reopened"]] = roles.FOLLOW_UP
     found[(found <= roles.FOLLOW_UP) & (claims["age"] > NEWS_DAYS)] = roles.RETROSPECTIVE
     return found

@@ -13,12 +13,13 @@ from slipwatch.model.facts.tolls import TOLLS, read_tolls
 #: `rising` says that the deaths have risen to this figure.
 #: `explicit` says that something has happened ("buried", "12 dead"); `fresh`, that it has only just ("buries");
 #: `another`, that it is not the incident that was last spoken of. `route` is the number of its road.
+#: `recalls` says that the post goes on to an old incident, which is left unread.
 CLAIM = np.dtype(
     [
         *((name, "i4") for name in ("post", "place", *TOLLS, "other_deaths", "found")),
         *((name, "i4") for name in ("age", "spread", "route", "category", "trigger")),
         *((name, "?") for name in ("named", "explicit", "fresh", "another", "closure", "reopened", "road")),
-        *((name, "?") for name in ("revised", "rising")),
+        *((name, "?") for name in ("revised", "rising", "recalls")),
     ],
     align=True,
 )

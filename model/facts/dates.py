@@ -3,7 +3,7 @@
 import numpy as np
 
 from slipwatch.model.compiled import Array, inlined, wide
-from slipwatch.model.facts.tokens import NO_YEAR, cues_at, number_at
+from slipwatch.model.facts.tokens import NO_YEAR, all_cues, cues_at, ends_sentence, number_at
 from slipwatch.model.facts.vocabulary import (
     AFTER,
     AGO,
@@ -12,18 +12,25 @@ from slipwatch.model.facts.vocabulary import (
     DATES,
     DAYS_BACK,
     DURATION,
+    FRESH,
     HAPPENED,
+    HARM,
     HAZARD,
     JOINS,
+    LABEL,
     LAST,
     LASTS,
     MONTH,
     MONTH_NUMBER,
     NOW,
+    PEOPLE,
+    RAIN,
+    REOPENED,
     RIVAL,
     SOME,
     STOP,
     TRIGGER,
+    UNIT,
     UNTIL,
     WEEKDAY,
 )
@@ -35,6 +42,7 @@ CALENDAR = np.dtype([(name, "i8") for name in ("day", "into", "year", "month")])
 NEWS_DAYS = 14
 UNDATED = -1
 _PLANNED_DAYS = 60  # a date this far ahead is a plan; one further ahead is last year's
+_RECENT_DAYS = 2
 _YEARLESS_DAYS = 7  # "3/4" is a date only if it is as recent as this
 
 
@@ -123,14 +131,57 @@ def _age_at(tokens: Array, at: int, today: Array) -> tuple[int, int]:
         return (age or 7) if is_past else age if is_told else UNDATED, wide(token["spread"])
     if cues & (MONTH | MONTH_NUMBER) and not cues & HAPPENED:  # the Tagalog "may" is "there is"
         return _age_of_month(tokens, at, today)
-    if cues & DURATION and (cues_at(tokens, at + 1) & AGO or cues_at(tokens, at - 2) & AGO_FIRST):
-        is_span = (cues_at(tokens, at - 1) | cues_at(tokens, at - 2)) & LASTS
+    is_span = cues & DURATION and (cues_at(tokens, at - 1) | cues_at(tokens, at - 2)) & LASTS
+    is_over = is_span and all_cues(tokens[:at]) & REOPENED  # "open again after the slide shut it for a month"
+    if cues & DURATION and (is_over or cues_at(tokens, at + 1) & AGO or cues_at(tokens, at - 2) & AGO_FIRST):
         if cues_at(tokens, at + 1) & AFTER and (is_span or _is_of_something_else(tokens, at + 1)):
             return UNDATED, 0
         some = wide(tokens[at - 1]["value"]) if cues_at(tokens, at - 1) & SOME else 0
         count = number_at(tokens, at - 1) or some or 2 * (token["value"] > 1)
         return count * wide(token["value"]) if 0 < count < 1000 else UNDATED, wide(token["spread"])
     return _age_of_digits(token["date"], today) if token["date"][0] else UNDATED, 0
+
+
+@inlined
+def _is_another_time(tokens: Array, at: int) -> bool:
+    """Whether a time is that of a plan, or the start of the rain in "rain since Sunday has set off a slide"."""
+    if (cues_at(tokens, at - 1) | cues_at(tokens, at - 2) | cues_at(tokens, at - 3)) & UNTIL:
+        return True
+    return bool(cues_at(tokens, at - 1) & AFTER and all_cues(tokens[:at]) & (RAIN | HAZARD) == RAIN)
+
+
+@inlined
+def _is_figure(tokens: Array, at: int) -> bool:
+    return number_at(tokens, at) > 0 and not (cues_at(tokens, at - 1) & LABEL or cues_at(tokens, at + 1) & UNIT)
+
+
+@inlined
+def _has_two_tolls(tokens: Array, cut: int) -> bool:
+    first = second = 0
+    for at in range(len(tokens)):
+        number = number_at(tokens, at) * (_is_figure(tokens, at) and not 1800 < number_at(tokens, at) < 2100)
+        first, second = first or number * (at < cut), second or number * (at >= cut)
+    return bool(first and second and first != second and all_cues(tokens[:cut]) & HARM)
+
+
+@inlined
+def end_of_news(tokens: Array, today: Array) -> int:
+    """Where a post turns from a new incident to an old one, or 0: "Slide hits tonight, where one killed 9 in 1999".
+
+    The new one must be fresh and dated, or one of these and have another toll than the old one.
+    """
+    cut, is_fresh, is_recent = 0, False, False
+    for at in range(len(tokens)):
+        cues, age = cues_at(tokens, at), _age_at(tokens, at, today)[0]
+        is_year = 1800 < number_at(tokens, at) < today["year"] and not cues_at(tokens, at + 1) & (HARM | PEOPLE)
+        if (age > NEWS_DAYS or (is_year and _is_figure(tokens, at))) and not _is_another_time(tokens, at):
+            is_apart = (is_fresh or is_recent) and all_cues(tokens[cut:]) & HAZARD and _has_two_tolls(tokens, cut)
+            return cut if (is_fresh and is_recent) or is_apart else 0
+        if cues & STOP and all_cues(tokens[:at]) & HAZARD and (ends_sentence(tokens, at) or not cut):
+            cut = at + 1
+        is_fresh |= not cut and cues & FRESH != 0 and (cues & HARM or cues_at(tokens, at - 1) & HAZARD) != 0
+        is_recent |= not cut and 0 <= age <= _RECENT_DAYS
+    return 0
 
 
 @inlined
@@ -143,14 +194,14 @@ def read_date(tokens: Array, today: Array, facts: Array) -> None:
     oldest, oldest_spread, recent, recent_spread = UNDATED, 0, UNDATED, 0
     for at in range(len(tokens)):
         age, spread = _age_at(tokens, at, today)
-        if age == UNDATED or (cues_at(tokens, at - 1) | cues_at(tokens, at - 2) | cues_at(tokens, at - 3)) & UNTIL:
+        if age == UNDATED or _is_another_time(tokens, at):
             continue
         if age > NEWS_DAYS and facts["fresh"] and cues_at(tokens, at) & DAYS_BACK and _is_of_something_else(tokens, at):
             continue
         spread = -1 if cues_at(tokens, at) & NOW else spread
         if age > oldest:
             oldest, oldest_spread = age, spread
-        if recent < age <= 2:
+        if recent < age <= _RECENT_DAYS:
             recent, recent_spread = age, spread
     recalls = oldest > NEWS_DAYS and recent != UNDATED and facts["fresh"]
     facts["age"], facts["spread"] = (recent, recent_spread) if recalls else (oldest, oldest_spread)

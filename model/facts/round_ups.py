@@ -8,6 +8,7 @@ import pyarrow as pa
 from slipwatch.model.compiled import Array, Ragged, frozen, inlined, lean_kernel, utf8, wide
 from slipwatch.model.facts import vocabulary as cue
 from slipwatch.model.facts.claims import CLAIM, read_claim
+from slipwatch.model.facts.dates import end_of_news
 from slipwatch.model.facts.tokens import Room, all_cues, cues_at, ends_sentence, nearest_with, number_at, split
 from slipwatch.model.facts.vocabulary import Vocabulary
 from slipwatch.model.reading import phrases
@@ -195,6 +196,8 @@ def _read(
     room, filled, end = rooms[0], 0, 0
     for post in range(len(rows)):
         count = split(texts.values[texts.offsets[rows[post]] : texts.offsets[rows[post] + 1]], vocabulary, room)
+        news = end_of_news(room.tokens[:count], calendar[post])
+        count = news or count
         tokens, claim, first, found = room.tokens[:count], claims[filled], end, True
         read_claim(tokens, calendar[post], claim)
         claim["post"], claim["place"] = post, 0
@@ -207,6 +210,8 @@ def _read(
             parts = _read_round_up(tokens, calendar[post], own, claims[filled:])
             if parts == 1:
                 claim["place"] = _place_of_own_hazard(tokens, own)
+        for part in range(parts):
+            claims[filled + part]["recalls"] = news > 0
         filled += parts
     return filled
 

@@ -28,7 +28,7 @@ INDIRECT = 1 << 2  # as in "#NepalQuake" or "Nepali village"
 DIVISION = 1 << 3  # it is called a district, a province or the like
 SETTLEMENT = 1 << 4  # it is called a village, a town or the like
 SCENE = 1 << 5  # something is said to be in or near it
-DATELINE = 1 << 6  # where the reporter sat
+OFFSTAGE = 1 << 6  # where the reporter sat, or help or a bus came from, or a detour goes
 BESIDE_TEXT = 1 << 7  # from the post's `locations`
 NAMESAKE = 1 << 8  # here it is the name of a storm, a person or the like
 HINT = 1 << 9  # it may support another place, but is not itself where anything happened
@@ -40,6 +40,7 @@ CLOSES = 1 << 14  # it stands alone after a comma, as the last parts of an addre
 STRUCK = 1 << 15  # the hazard is said to be in it, to hit it or to be its own, as in "Nepal landslide"
 #: The state of "#ORHwy6", which holds the post's other places as if it closed their address.
 LOCALE = INDIRECT | CLOSES
+_DETOUR_WORDS = 10
 
 
 class Style(NamedTuple):
@@ -174,7 +175,7 @@ def read_after(words: Array, last: int, own: int, terms: Array, style: Style) ->
     if role == cues.INSTITUTION and after["shape"] == LOWER:
         return 0.0, 0
     if role == cues.MASTHEAD and after["shape"] != LOWER:  # a newspaper's town is where the reporter sat, too
-        return 0.0, DATELINE
+        return 0.0, OFFSTAGE
     if _is_way(after, terms) and after["shape"] == LOWER and style.has_capitals:
         return 0.5, 0  # "Dorset road closed"
     if _is_way(after, terms) and terms[words[last]["term"]]["role"] == cues.DIVISION:
@@ -219,6 +220,27 @@ def is_dateline(words: Array, first: int, last: int, count: int, terms: Array, s
     in_capitals = word["shape"] == UPPER and not style.shouts and opens_sentence(word) and words[at]["tag"] == PLAIN
     in_capitals &= word["tag"] == PLAIN and (at < count or first > 0)
     return bool(in_capitals or terms[words[at]["term"]]["role"] == cues.AGENCY)
+
+
+@inlined
+def is_passed_by(words: Array, first: int, last: int, marks: int, terms: Array) -> bool:
+    """As in "detour via Oban", "a Butwal-bound bus from Birgunj", "Juneau sends dogs" or "speaking in Jakarta"."""
+    before = terms[words[first - 1]["term"]]["role"] if first > 0 and touches(words[first]) else cues.NO_ROLE
+    head = terms[words[first - 2]["term"]]["role"] if first > 1 and touches(words[first - 1]) else cues.NO_ROLE
+    after = terms[words[last + 1]["term"]]["role"] if touches(words[last + 1]) else cues.NO_ROLE
+    if marks & STRUCK:
+        return False
+    if (head == cues.TRAVELLER and before == cues.FROM) or (head == cues.SPEAKS and before == cues.IN):
+        return True
+    if after in (cues.BOUND, cues.SPEAKS) or (after == cues.SENDS and not marks & SCENE):
+        return True
+    has_via = False
+    for at in range(first - 1, max(first - _DETOUR_WORDS, -1), -1):
+        role = terms[words[at]["term"]]["role"]
+        if role in (cues.DETOUR, cues.HAZARD, cues.IN, cues.NEAR) or words[at + 1]["gap"] == DOT:
+            return bool(has_via and role == cues.DETOUR)
+        has_via |= role == cues.VIA
+    return False
 
 
 @inlined

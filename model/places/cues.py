@@ -13,9 +13,12 @@ class Cue(NamedTuple):
     words: str
 
 
-(NO_ROLE, IN, IN_ABROAD, IN_AFTER, OF, TOWARDS, PARTICLE, COMPASS, DIVISION, SETTLEMENT, BLAZE, HAZARD) = range(12)
-(LOCAL, FEATURE, FEATURE_BEFORE, STREET, STREET_BEFORE, TITLE, STORM, AGENCY, INSTITUTION, MASTHEAD) = range(12, 22)
-(ADJECTIVE, PERSONAL, DOES, DATE, UNIT, WEATHER_TAG, ROUTE, HIGHWAY, NEAR, ARTICLE, PREFIX) = range(22, 33)
+(NO_ROLE, IN, IN_ABROAD, IN_AFTER, OF, TOWARDS, FROM, PARTICLE, COMPASS, DIVISION, SETTLEMENT, BLAZE, HAZARD) = range(
+    13
+)
+(LOCAL, FEATURE, FEATURE_BEFORE, STREET, STREET_BEFORE, TITLE, STORM, AGENCY, INSTITUTION, MASTHEAD) = range(13, 23)
+(DETOUR, VIA, TRAVELLER, BOUND, SENDS, SPEAKS) = range(23, 29)
+(ADJECTIVE, PERSONAL, DOES, DATE, UNIT, WEATHER_TAG, ROUTE, HIGHWAY, NEAR, ARTICLE, PREFIX) = range(29, 40)
 #: Roles of the words after which a name is the scene.
 SCENES = (IN, NEAR, IN_ABROAD)
 
@@ -34,10 +37,11 @@ _CUES = {
     TOWARDS: Cue(
         1.0,
         0,
-        """to from for into over at around through off between towards toward above below along hit hits hitting strike
-        strikes struck rocks shakes batters lashes devastates devastated affected prayfor pray4 prayersfor fuerza desde
+        """to for into over at around through off between towards toward above below along hit hits hitting strike
+        strikes struck rocks shakes batters lashes devastates devastated affected prayfor pray4 prayersfor fuerza
         para entre hacia tra fra verso vers zwischen nach arah menuju menerjang melanda papuntang على إلى بين""",
     ),
+    FROM: Cue(1.0, 0, "from desde"),
     PARTICLE: Cue(0, 1.0, "के की का को से बाट の に は 的 发 發 段 ke ko ma mein"),
     COMPASS: Cue(
         1.8,
@@ -122,7 +126,18 @@ _CUES = {
         """news daily sun star sentinel observer bulletin mirror courier standard express globe inquirer morning mail
         today weekly monitor examiner dispatch independent guardian online radio tv""",
     ),
-    PERSONAL: Cue(-1.2, 0, "by via with feat my your his her our dear"),
+    DETOUR: Cue(0, 0, "detour detours diversion diverted diverting rerouted alternate alternative desvío deviazione"),
+    VIA: Cue(-1.2, 0, "via"),
+    TRAVELLER: Cue(
+        0,
+        0,
+        """bus minibus jeep truck drivers motorists passengers tourist tourists pilgrim pilgrims visitors
+        rescuers volunteers teams soldiers troops travelling traveling coming""",
+    ),
+    BOUND: Cue(0, 1.0, "bound"),
+    SENDS: Cue(0, 0, "sends donates pledges dispatches envía envia"),
+    SPEAKS: Cue(0, 0, "expresses condoles prays speaking speaks vigil"),
+    PERSONAL: Cue(-1.2, 0, "by with feat my your his her our dear"),
     DOES: Cue(0, -1.2, "says said wins won sings sang jr"),
     DATE: Cue(
         0,

@@ -86,8 +86,8 @@ def _find(
                 marks |= context.LABEL
             if mentioned_up_to >= 0:
                 marks |= bond(words, mentioned_up_to, first, terms, buckets)
-                if marks & context.QUALIFIES:  # a dateline's state is part of it
-                    marks |= found[total - 1]["marks"] & context.DATELINE
+                if marks & context.QUALIFIES:  # its state is offstage with it
+                    marks |= found[total - 1]["marks"] & context.OFFSTAGE
             marks |= context.is_measured(text, words, first, terms) * context.MEASURED
             mention = found[total]
             mention["start"], mention["end"] = word["start"] - start, words[last]["end"] - start

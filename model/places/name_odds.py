@@ -161,7 +161,8 @@ def weigh(
     elif is_code and style.shouts:
         odds -= 2
     if context.is_dateline(words, first, last, count, terms, style):
-        odds, marks = odds + 1, marks | context.DATELINE | context.SETTLEMENT
+        odds, marks = odds + 1, marks | context.OFFSTAGE | context.SETTLEMENT
+    marks |= context.OFFSTAGE * context.is_passed_by(words, first, last, marks, terms)
     return odds, marks | context.read_credit(words, first, last, terms)
 
 

@@ -18,8 +18,8 @@ _KINDS = pa.array(KINDS)
 _DISTRICT_KM = 40.0
 #: A road is named after a place that it leads to.
 _ROAD_KM = 100.0
-#: A reporter covers the country round about.
-_DATELINE_KM = 60.0
+#: A reporter covers the country round about, and a detour or a helper is seldom next door.
+_OFFSTAGE_KM = 60.0
 #: Phones are exact, but a witness stands some way from what they describe.
 _POINT_KM = 1.0
 #: Further than this from any town, a position is named by its degrees, and has no country.
@@ -69,7 +69,7 @@ def _named(gazetteer: Gazetteer, text: Ragged, post: Array, mentions: Array, cho
         mentions["marks"],
     )
     wider = (marks & (context.DIVISION | context.LONGER) > 0) & (kind == TOWN)
-    least_km = np.where(marks & context.DATELINE, _DATELINE_KM, np.where(wider, _DISTRICT_KM, 0))
+    least_km = np.where(marks & context.OFFSTAGE, _OFFSTAGE_KM, np.where(wider, _DISTRICT_KM, 0))
     least_km = np.where(marks & context.STREET, _ROAD_KM, least_km)
     starts = text.offsets[post]
     columns |= {
@@ -88,7 +88,7 @@ def _chances(choices: Array, marks: Array) -> Array:
     """Calibrated, and lowered for a place that the post names for another reason than its incident."""
     chances = np.interp(choices["chance"], *_CALIBRATION)
     return np.asarray(
-        chances * np.select([marks & context.DATELINE > 0, choices["is_aside"]], [WEIGHTS.dateline, WEIGHTS.aside], 1)
+        chances * np.select([marks & context.OFFSTAGE > 0, choices["is_aside"]], [WEIGHTS.offstage, WEIGHTS.aside], 1)
     )
 
 

@@ -13,11 +13,11 @@ from slipwatch.model.geo import EARTH_RADIUS_KM
 from slipwatch.model.places import context
 from slipwatch.model.places.context import (
     BESIDE_TEXT,
-    DATELINE,
     HINT,
     INDIRECT,
     LABEL,
     LOCALE,
+    OFFSTAGE,
     QUALIFIES,
     SCENE,
     STRUCK,
@@ -289,7 +289,7 @@ def _vote(mention: Array, choice: Array, world: World, now: int) -> None:
     namesake, site = traces[readings[mention["first"]]["place"]], sites[choice["place"]]
     sure = choice["support"] >= 1.5 or mention["marks"] & SCENE > 0
     odds = mention["odds"] / TENTHS + choice["support"]
-    believed = odds > 0.5 and choice["settled"] and choice["chance"] > 0.5 and not mention["marks"] & (HINT | DATELINE)
+    believed = odds > 0.5 and choice["settled"] and choice["chance"] > 0.5 and not mention["marks"] & (HINT | OFFSTAGE)
     if (mention["marks"] & context.NAMESAKE and odds < 0) or (choice["is_unlisted"] and mention["odds"] > -TENTHS):
         warm(namesake, -1.0, 0.4, now)
     elif believed and (sure or heat(namesake, now) >= 0):
@@ -308,7 +308,7 @@ def _setting(mentions: Array, kept: Array, start: int, stop: int) -> int:
         merit = 1.0 if marks & (LABEL | context.LONGER | context.STREET) else 3.0 if marks & SCENE else 2.0
         borne_out = (kept[at]["support"] > 2) * (0.5 if marks & LABEL else 2.0)  # a row of tags bears itself out
         merit = (merit + borne_out + (1.5 if marks & LABEL else 2.0) * (marks & STRUCK > 0)) * (
-            not marks & (DATELINE | BESIDE_TEXT)
+            not marks & (OFFSTAGE | BESIDE_TEXT)
         )
         if merit * (kept[at]["chance"] > 0.6) > best:
             setting, best = at, merit * (kept[at]["chance"] > 0.6)
@@ -325,7 +325,7 @@ def _rank(mentions: Array, kept: Array, start: int, stop: int, sites: Array, wei
         for row in range(max(start, at - _EARSHOT), min(stop, at + _EARSHOT + 1)):
             other = sites[kept[row]["place"]]
             relation = _relation(site, other)
-            if kept[row]["place"] == kept[at]["place"] or mentions[kept[row]["mention"]]["marks"] & DATELINE:
+            if kept[row]["place"] == kept[at]["place"] or mentions[kept[row]["mention"]]["marks"] & OFFSTAGE:
                 continue
             in_region = kept[at]["is_seat"] and other["region"] == site["region"] and other["kind"] < REGION
             holds = max(holds, kept[row]["chance"] ** 2 * (relation == _AROUND or in_region))
@@ -352,7 +352,7 @@ def _rank(mentions: Array, kept: Array, start: int, stop: int, sites: Array, wei
         )
         is_passing = is_passing and _is_finer(site, sites[kept[setting]["place"]])
         aside = relation == _APART or (relation == _SAME_NATION and (marks & (LABEL | BESIDE_TEXT) > 0 or is_passing))
-        kept[at]["rank"] = rank - 8 * aside - 8 * (marks & DATELINE > 0)
+        kept[at]["rank"] = rank - 8 * aside - 8 * (marks & OFFSTAGE > 0)
         kept[at]["is_aside"] = aside
 
 
@@ -373,7 +373,7 @@ def _keep(mentions: Array, choices: Array, sites: Array, kept: Array, start: int
             needless |= wanted and mentions[at]["routes"] != 0 and nation == choice["place"]  # "US 50" is no place
             if likely and marks & (INDIRECT | HINT) == wanted and not needless:
                 kept[stop], stop = choice, stop + 1
-                if choice["chance"] > 0.5 and not marks & (DATELINE | INDIRECT):
+                if choice["chance"] > 0.5 and not marks & (OFFSTAGE | INDIRECT):
                     placed, labelled = placed or not marks & LABEL, nation
     return stop
 
@@ -423,7 +423,7 @@ def resolve(
                 if mentions[other]["first"] != mentions[at]["first"] and (
                     0 < abs(bond) < 3 or not _is_repeat(mentions, other, since)
                 ):
-                    hint = mentions[other]["marks"] & (HINT | DATELINE | LABEL | BESIDE_TEXT) > 0 and bond != 2
+                    hint = mentions[other]["marks"] & (HINT | OFFSTAGE | LABEL | BESIDE_TEXT) > 0 and bond != 2
                     _hear(choices[at], choices[other], bond, hint, candidates, weights)
             _decide(mentions[at], choices[at], candidates, weights)
         ends[post + 1] = _keep(mentions[start:stop], choices[start:stop], sites, kept, wide(ends[post]), weights)

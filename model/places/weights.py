@@ -68,8 +68,8 @@ class Weights(NamedTuple):
     measured: float = 0.5
     later: float = 0.1
 
-    #: What is left of the chance of a dateline, and of a place that has nothing to do with the setting.
-    dateline: float = 0.6
+    #: What is left of the chance of a place that is offstage, and of one that has nothing to do with the setting.
+    offstage: float = 0.6
     aside: float = 0.5
     #: The least chances of a place that is listed: that any place is meant, and that this one is.
     least_meant: float = 0.5

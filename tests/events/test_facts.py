@@ -144,6 +144,8 @@ def test_a_toll_belongs_to_the_hazard_that_took_it(topic, deaths):
         ("Landslide hits the valley two months after the wildfire", UNDATED),
         ("Two months after the flood and landslide", 60),
         ("Mudslide closes road below last year's fire", UNDATED),
+        ("Rain since Monday set off a landslide this morning", 0),
+        ("Road shut by a landslide since Monday", 2),
         ("May landslide sa daan papunta ng bayan", UNDATED),
     ],
 )

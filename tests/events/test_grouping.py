@@ -506,3 +506,41 @@ def test_a_growing_earthquake_absorbs_the_event_of_the_country_next_door():
     stream = Stream("earthquake").run(*first, *more)
     assert len(stream.events) == 2
     assert sizes(stream.run(post(1, "Kosovo counts chimneys that the earthquake hit")).events) == [("Durrës", 43)]
+
+
+@pytest.mark.parametrize(
+    ("second", "count"),
+    [
+        ("Mudslide closes Highway 4 in Murphys, California", 2),
+        ("In a separate incident, police said a mudslide hit homes in Murphys, California", 2),
+        ("Mudslide closes Highway 49 in Murphys, California", 1),
+    ],
+)
+def test_another_road_or_a_separate_incident_in_the_next_town_is_another_event(second, count):
+    assert len(events(post(0, "Mudslide closes Highway 49 in Angels Camp, California"), post(1, second))) == count
+
+
+def test_a_flood_that_closes_two_roads_is_one_event():
+    texts = "Flooding closes Highway 49 in Sonora, California", "Flooding closes Highway 4 in Murphys, California"
+    assert len(events(*(post(n, text) for n, text in enumerate(texts)), topic="flood")) == 1
+
+
+@pytest.mark.parametrize(
+    ("text", "tolls"),
+    [
+        ("Two killed in Pokhara landslide yesterday. In 2011, a landslide there killed 40", [2]),
+        ("Landslide in Pokhara kills one. The city lost 40 people to landslides ten years ago", [1]),
+        ("Landslide hits Pokhara school this morning, on the slope where a man died in 2011", [None]),
+        ("Landslide kills 40 in Pokhara: 40 people died in the landslide ten years ago", []),
+        ("Pokhara mourns today the 40 killed by its landslide, ten years ago", []),
+        ("Pokhara highway is open again after a landslide blocked it for five months", []),
+        ("Coroner says a leak caused the Pokhara landslide that killed four", []),
+    ],
+)
+def test_news_that_recalls_an_old_incident_opens_an_event_but_the_old_one_does_not(text, tolls):
+    assert [event.deaths for event in events(post(0, text))] == tolls
+
+
+def test_neighbouring_districts_of_a_round_up_are_two_events():
+    found = events(post(0, "Landslides kill 4 in Kaski and 2 in Syangja, Nepal"))
+    assert sorted((event.name, event.deaths) for event in found) == [("Kaski", 4), ("Syangja", 2)]

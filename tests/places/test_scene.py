@@ -205,3 +205,22 @@ def test_a_distance_alone_widens_the_place(gazetteer):
 def test_any_words_before_a_name_give_a_distance_on_the_globe(words):
     (km,) = read_bearings(pa.array([" ".join(words) + " "])).km
     assert 0 <= km < 2000
+
+
+@pytest.mark.parametrize(
+    ("text", "name"),
+    [
+        ("US 550 shut through Ouray County by a mudslide. Detour via Telluride and Dolores", "Ouray County"),
+        ("Pokhara-bound bus from Butwal swept off the road in Syangja district", "Syangja"),
+        ("Speaking in Bandung, the minister said that Cianjur Regency had lost ten homes", "Kabupaten Cianjur"),
+        ("Traffic diverted at Manali after a landslide, say police of Kullu district", "Manāli"),
+        ("Landslide in Genoa sends mud across Liguria", "Genoa"),
+    ],
+)
+def test_a_detour_an_origin_or_a_speakers_town_is_not_the_scene(gazetteer, text, name):
+    assert places(gazetteer, text)[0]["name"] == name
+
+
+def test_a_town_that_only_sends_help_is_doubted(gazetteer):
+    sender, scene = (places(gazetteer, f"Pokhara {verb} dogs after the landslide")[0] for verb in ("sends", "needs"))
+    assert sender["chance"] < 0.65 < scene["chance"]
