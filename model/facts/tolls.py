@@ -208,6 +208,14 @@ def _end_of_search(tokens: Array, last: int, are_bodies: bool) -> int:
 
 
 @inlined
+def _start_of_find(tokens: Array, bodies: int) -> int:
+    for near in range(bodies - 2, bodies):
+        if cues_at(tokens, near) & RECOVERED:
+            return near
+    return -1
+
+
+@inlined
 def _fate(tokens: Array, at: int, is_rising: bool, facts: Array) -> tuple[int, int, int]:
     """Of the victims that start here: their count, their last token, and the word of their harm or -1.
 
@@ -220,6 +228,8 @@ def _fate(tokens: Array, at: int, is_rising: bool, facts: Array) -> tuple[int, i
     harm, are_bodies = _harm_done(tokens, last, before, is_rising), cues_at(tokens, before) & DEAD != 0
     were_missing = (cues_at(tokens, harm) | cues_at(tokens, at - 1)) & MISSING
     end = _end_of_search(tokens, last, are_bodies) if were_missing or harm < 0 else -1
+    if end < 0 and were_missing and are_bodies:  # "recuperan los cuerpos de tres desaparecidos"
+        end = _start_of_find(tokens, before)
     if end < 0:
         return count, last, harm
     facts["found"] = count if were_missing else facts["found"]
