@@ -10,7 +10,7 @@ _LATEST_QUOTES = 25
 _FIGURES_OVER_VICTIMS = 3  # so many higher figures show that "a boy died" tells of one victim among others
 _HIGH_TOLL = 20  # one slide often takes all of a storm's lower toll
 _SILENT_REPORTS = 5
-_STEADY_RISE, _ANNOUNCED_RISE, _STEEPEST_RISE = 2, 10, 20  # as multiples of the figure before
+_STEADY_RISE, ANNOUNCED_RISE, _STEEPEST_RISE = 2, 10, 20  # as multiples of the figure before
 _SEARCH_SHIFT = 6 * HOUR
 
 
@@ -37,7 +37,7 @@ def credible_toll(counts: Array, revised: Array, rising: Array) -> Array:
         is_backed = support[higher] >= support[best] + (figures[higher] > _STEEPEST_RISE * figures[best])
         since = rows[rows > rows[counts[rows] == figures[best]][-1]]
         is_announced = (
-            figures[higher] <= _ANNOUNCED_RISE * figures[best] and figures[higher] in counts[since][rising[since]]
+            figures[higher] <= ANNOUNCED_RISE * figures[best] and figures[higher] in counts[since][rising[since]]
         )
         best = higher if is_steady or is_backed or is_announced else best
     return np.asarray(rows[counts[rows] == figures[best]])

@@ -9,6 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from slipwatch.model.compiled import Array, inlined, wide
+from slipwatch.model.events.consensus import ANNOUNCED_RISE
 from slipwatch.model.events.memory import WORD_SLOTS
 from slipwatch.model.events.roles import FOLLOW_UP
 from slipwatch.model.events.spots import SURE, WIDE_KM, km_between, meets
@@ -117,7 +118,8 @@ def _weigh_content(event: Array, link: Array, shared: float, scale: Scale) -> fl
         weight += _SAME_ROUTE if event["routes"] & route_bit(wide(link["route"])) else _OTHER_ROUTE
     if link["deaths"] and event["texts"] and is_small:
         lowest = event["deaths"] // 2 if event["deaths"] >= 10 else event["deaths"]  # old headlines go on
-        alike = lowest <= link["deaths"] <= 2 * event["deaths"]
+        highest = event["deaths"] * (ANNOUNCED_RISE if link["rising"] else 2)
+        alike = lowest <= link["victims"] and link["deaths"] <= highest
         weight += _SAME_TOLL if alike else _OTHER_TOLL
     if link["category"] and event["categories"] and not event["categories"] >> link["category"] & 1:
         weight += _OTHER_CATEGORY

@@ -30,9 +30,9 @@ from slipwatch.model.records import HOUR
 LINK = np.dtype(
     [
         *((name, "i8") for name in ("time", "occurred", "hash", "event", "absorbs", "original")),
-        *((name, "i4") for name in ("route", "deaths", "category", "recalled", "borrowed")),
+        *((name, "i4") for name in ("route", "deaths", "victims", "category", "recalled", "borrowed")),
         ("role", "u1"),
-        *((name, "?") for name in ("explicit", "fresh", "another", "overshadowed", "early")),
+        *((name, "?") for name in ("explicit", "fresh", "rising", "another", "overshadowed", "early")),
     ],
     align=True,
 )

@@ -112,8 +112,9 @@ def _links(seen: Sightings) -> Array:
     links = np.zeros(len(seen.rows), LINK)
     links["time"], links["hash"], links["role"] = flat(whole(seen.columns["time"])), seen.hashes, seen.roles
     links["occurred"] = flat(pc.coalesce(seen.columns["occurred"], seen.columns["time"]))
-    for name in ("route", "category", "explicit", "fresh", "another"):
+    for name in ("route", "category", "explicit", "fresh", "rising", "another"):
         links[name] = seen.claims[name]
     # Today's missing are tomorrow's dead, so either figure ties a report to its event.
     links["deaths"] = np.where(seen.claims["deaths"], seen.claims["deaths"], seen.claims["missing"])
+    links["victims"] = seen.claims["deaths"] + seen.claims["missing"]
     return links

@@ -1,7 +1,7 @@
 """Finds which of the disasters that a post names did some harm."""
 
 from slipwatch.model.compiled import Array, inlined
-from slipwatch.model.facts.tokens import cues_at, ends_sentence
+from slipwatch.model.facts.tokens import all_cues, cues_at, ends_sentence
 from slipwatch.model.facts.vocabulary import (
     CAUSES,
     COMMA,
@@ -88,10 +88,8 @@ def blame(tokens: Array, harm: int) -> int:
 
     The cause is the subject of its clause, or else what follows "in" or "by", or else the nearest of its sentence.
     """
-    hazards = rivals = 0
-    for token in tokens:
-        hazards, rivals = hazards | token["cues"] & HAZARD, rivals | token["cues"] & RIVAL
-    if not hazards:
+    hazards, rivals = all_cues(tokens) & HAZARD, all_cues(tokens) & RIVAL
+    if not hazards or cues_at(tokens, harm) & RIVAL:  # "the monsoon toll"
         return OTHER if rivals else OWN
     before, since = _next_with(tokens, harm, -1, _DISASTER)
     after, until = _next_with(tokens, harm, 1, _DISASTER)
@@ -109,7 +107,7 @@ def blame(tokens: Array, harm: int) -> int:
         return OTHER
     elif after >= 0 and _led_in_by(tokens, after) & JOINS:  # "the toll reaches 40 and new slides cut roads"
         return UNCLEAR
-    elif after >= 0:
+    elif after >= 0 and not (until & COMMA and all_cues(tokens[:harm]) & RIVAL):  # "Quake: 9 dead, slides cut roads"
         cause = _slide_it_caused(tokens, after, 1) if cues_at(tokens, after) & RIVAL else after
     else:
         cause = _cause_elsewhere(tokens, harm)

@@ -130,7 +130,7 @@ def _is_other_news(tokens: Array, start: int, end: int) -> bool:
 
 @inlined
 def _read_round_up(tokens: Array, today: Array, candidates: Array, claims: Array) -> int:
-    """Fills a claim for each place, if each has its own toll or road, or is far off and has its own harm or list item.
+    """Fills a claim for each place that has its own toll or road, or is far off and has its own harm or list item.
 
     The first claim holds what the whole post says. Its date, kind and trigger hold for a clause that gives none.
     Returns the number of claims, which is 1 if it is no round-up.
@@ -153,9 +153,12 @@ def _read_round_up(tokens: Array, today: Array, candidates: Array, claims: Array
         elif not claim["deaths"] and last_deaths:  # "kill 3 in Bello and 8 in Envigado"
             claim["deaths"] = number_at(clause, 0) * (not cues_at(clause, 1) & cue.UNIT and not claim["explicit"])
         own_toll = claim["deaths"] and whole["deaths"] and claim["deaths"] != last_deaths
-        own_road = _has_own_road(tokens, candidates[at], claim, last_route)
+        is_own_hazard = claim["named"] or not all_cues(tokens[candidates[0]["token"] :]) & cue.HAZARD
+        own_road = is_own_hazard and _has_own_road(tokens, candidates[at], claim, last_route)
         if not (is_tally or is_list or own_toll or own_road or _tells_of_harm_there(tokens, candidates[at], claim)):
-            parts = 0
+            if candidates[at]["place"]:
+                continue
+            parts = 0  # the post is about this place, and only mentions the others
             break
         claim["post"], claim["place"], claim["another"] = whole["post"], candidates[at]["place"], parts > 0
         claim["named"], claim["explicit"], claim["fresh"] = whole["named"], whole["explicit"], whole["fresh"]

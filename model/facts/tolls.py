@@ -2,7 +2,7 @@
 
 from slipwatch.model.compiled import Array, inlined, wide
 from slipwatch.model.facts.blame import OTHER, OWN, blame
-from slipwatch.model.facts.tokens import MOST_PEOPLE, cues_at, ends_sentence, number_at
+from slipwatch.model.facts.tokens import MOST_PEOPLE, all_cues, cues_at, ends_sentence, number_at
 from slipwatch.model.facts.vocabulary import (
     ALIVE,
     ALONE,
@@ -21,6 +21,7 @@ from slipwatch.model.facts.vocabulary import (
     INJURED,
     JOINS,
     LABEL,
+    LASTS,
     LEADS,
     MISSING,
     MONTH,
@@ -155,7 +156,7 @@ def _harm_done(tokens: Array, last: int, before: int, is_rising: bool) -> int:
             return near if (cues & FOLLOWS or is_rising) and not leads_on else before
         if cues & SPARED:
             return -1
-        if _counts_people(tokens, near) or (cues & (UNIT | HAPPENED | STOP) and not cues & PERSON):
+        if _counts_people(tokens, near) or (cues & (UNIT | HAPPENED | STOP | LASTS) and not cues & PERSON):
             break
         if cues & HAZARD:
             are_people = (cues_at(tokens, last) | cues_at(tokens, last - 1)) & (PERSON | PEOPLE)  # not "3 landslides"
@@ -208,10 +209,11 @@ def _end_of_search(tokens: Array, last: int, are_bodies: bool) -> int:
 
 
 @inlined
-def _start_of_find(tokens: Array, bodies: int) -> int:
-    for near in range(bodies - 2, bodies):
-        if cues_at(tokens, near) & RECOVERED:
-            return near
+def _word_before(tokens: Array, at: int, cues: int) -> int:
+    """One with these cues that leads straight to a token, or -1."""
+    for near in range(at - 1, at - 3, -1):
+        if cues_at(tokens, near) & (cues | STOP | JOINS):
+            return near if cues_at(tokens, near) & cues else -1
     return -1
 
 
@@ -228,11 +230,12 @@ def _fate(tokens: Array, at: int, is_rising: bool, facts: Array) -> tuple[int, i
     harm, are_bodies = _harm_done(tokens, last, before, is_rising), cues_at(tokens, before) & DEAD != 0
     were_missing = (cues_at(tokens, harm) | cues_at(tokens, at - 1)) & MISSING
     end = _end_of_search(tokens, last, are_bodies) if were_missing or harm < 0 else -1
-    if end < 0 and were_missing and are_bodies:  # "recuperan los cuerpos de tres desaparecidos"
-        end = _start_of_find(tokens, before)
+    if end < 0 and were_missing:  # "crews recover the bodies of two missing"
+        end = _word_before(tokens, before, RECOVERED) if are_bodies else _word_before(tokens, at, FOUND)
     if end < 0:
         return count, last, harm
-    facts["found"] = count if were_missing else facts["found"]
+    if were_missing or all_cues(tokens[last:end]) & MISSING:
+        facts["found"] = count
     return count, last, end if cues_at(tokens, end) & DEAD else before if are_bodies else -1
 
 
@@ -242,7 +245,7 @@ def _note(tokens: Array, harm: int, count: int, is_rising: bool, facts: Array) -
     if whose != OWN:
         facts["other_deaths"] = facts["other_deaths"] or count * (whose == OTHER and cues & _FATAL != 0)
     elif cues & _FATAL:
-        if facts["deaths"] <= (count if is_rising or facts["found"] else 1):
+        if facts["deaths"] <= (count if is_rising else 1):
             facts["deaths"], facts["rising"] = count, is_rising
     elif cues & MISSING:
         facts["missing"] = facts["missing"] if facts["missing"] > 1 else count
@@ -255,17 +258,19 @@ def read_tolls(tokens: Array, facts: Array) -> None:
     """Sets the first figure of each kind, `other_deaths`, `found` and `rising`.
 
     One victim, as in "a boy died", yields to any figure. So does any figure to a higher one that the toll "rises to",
-    unless a new clause tells of that.
+    unless a new clause tells of that, or that some bodies "bring the toll to".
     """
-    at = since = 0
+    at = since = since_find = 0
     while at < len(tokens):
         cues, last = cues_at(tokens, at), at
         since |= cues if facts["deaths"] > 1 else 0
+        since_find |= cues if since_find or cues & (FOUND | RECOVERED | ALONE) else 0
         is_replaced = _starts_rise(tokens, at) or (facts["revised"] and cues_at(tokens, at - 1) & REPLACED != 0)
         if cues & ALONE and not facts["deaths"] and not cues_at(tokens, at - 1) & (LABEL | ANOTHER | UNIT | FURTHER):
             _note(tokens, at, 1, False, facts)
         elif _victims(tokens, at)[0] and not is_replaced:
             has_risen = cues_at(tokens, at - 1) & REACHES != 0 or _starts_rise(tokens, at - 2)
+            has_risen |= bool(since_find & LEADS and cues_at(tokens, at - 1) & NEAR and facts["deaths"])
             is_rising = has_risen and _counts_people(tokens, at)
             count, last, harm = _fate(tokens, at, is_rising, facts)
             if harm >= 0:
@@ -273,4 +278,6 @@ def read_tolls(tokens: Array, facts: Array) -> None:
                     _note(tokens, harm, count, is_rising and not since & (SEMICOLON | SUBCLAUSE), facts)
             elif count < max(facts["deaths"], facts["other_deaths"]) and _is_hazards_share(tokens, at):
                 facts["deaths"], facts["other_deaths"] = count, max(facts["deaths"], facts["other_deaths"])
+        elif cues & MISSING and not facts["found"] and _end_of_search(tokens, at, False) >= 0:
+            facts["found"] = MOST_PEOPLE
         at = last + 1

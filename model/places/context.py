@@ -224,22 +224,25 @@ def is_dateline(words: Array, first: int, last: int, count: int, terms: Array, s
 
 @inlined
 def is_passed_by(words: Array, first: int, last: int, marks: int, terms: Array) -> bool:
-    """As in "detour via Oban", "a Butwal-bound bus from Birgunj", "Juneau sends dogs" or "speaking in Jakarta"."""
+    """As in "detour via Oban", "a Butwal-bound bus from Birgunj", "Juneau sends dogs" or "felt in Delhi and Agra"."""
     before = terms[words[first - 1]["term"]]["role"] if first > 0 and touches(words[first]) else cues.NO_ROLE
     head = terms[words[first - 2]["term"]]["role"] if first > 1 and touches(words[first - 1]) else cues.NO_ROLE
     after = terms[words[last + 1]["term"]]["role"] if touches(words[last + 1]) else cues.NO_ROLE
     if marks & STRUCK:
         return False
-    if (head == cues.TRAVELLER and before == cues.FROM) or (head == cues.SPEAKS and before == cues.IN):
+    if (head == cues.TRAVELLER and before == cues.FROM) or (head == cues.DETOUR and before == cues.NO_ROLE):
         return True
     if after in (cues.BOUND, cues.SPEAKS) or (after == cues.SENDS and not marks & SCENE):
         return True
-    has_via = False
+    has_via, is_list = False, True
     for at in range(first - 1, max(first - _DETOUR_WORDS, -1), -1):
         role = terms[words[at]["term"]]["role"]
+        if role == cues.IN and is_list and at and terms[words[at - 1]["term"]]["role"] == cues.SPEAKS:
+            return True
         if role in (cues.DETOUR, cues.HAZARD, cues.IN, cues.NEAR) or words[at + 1]["gap"] == DOT:
             return bool(has_via and role == cues.DETOUR)
         has_via |= role == cues.VIA
+        is_list &= words[at]["shape"] >= UPPER or words[at]["end"] - words[at]["start"] <= 3  # "and"
     return False
 
 

@@ -76,7 +76,7 @@ _CUES = {
         eruption blizzard drought outbreak explosion disaster relief rains deslave derrumbe deslizamiento
         deslizamento alud sismo terremoto frana éboulement erdrutsch felssturz heyelan longsor banjir gempa pahiro
         landslips mudflow huaico huayco aluvión smottamento frane glissement murgang mure murenabgang hangrutsch
-        steinschlag
+        steinschlag epicentre epicenter epicentro
         भूस्खलन पहिरो سيول أمطار زلزال فيضانات انهيار""",
     ),
     # A wildfire is often named after the road or creek where it began.
@@ -126,7 +126,7 @@ _CUES = {
         """news daily sun star sentinel observer bulletin mirror courier standard express globe inquirer morning mail
         today weekly monitor examiner dispatch independent guardian online radio tv""",
     ),
-    DETOUR: Cue(0, 0, "detour detours diversion diverted diverting rerouted alternate alternative desvío deviazione"),
+    DETOUR: Cue(0, 0, "detour detours diversion diverted diverting rerouted alternate alterna desvío"),
     VIA: Cue(-1.2, 0, "via"),
     TRAVELLER: Cue(
         0,
@@ -136,14 +136,15 @@ _CUES = {
     ),
     BOUND: Cue(0, 1.0, "bound"),
     SENDS: Cue(0, 0, "sends donates pledges dispatches envía envia"),
-    SPEAKS: Cue(0, 0, "expresses condoles prays speaking speaks vigil"),
+    SPEAKS: Cue(0, 0, "expresses condoles prays speaking speaks vigil felt sintió"),
     PERSONAL: Cue(-1.2, 0, "by with feat my your his her our dear"),
     DOES: Cue(0, -1.2, "says said wins won sings sang jr"),
     DATE: Cue(
         0,
         0,
         """monday tuesday wednesday thursday friday saturday sunday january february april june july september october
-        november december""",
+        november december senin selasa rabu kamis jumat sabtu minggu montag dienstag mittwoch donnerstag freitag samstag
+        sonntag pazartesi çarşamba perşembe cumartesi""",
     ),
     UNIT: Cue(0, 0, "km kms kilometers kilometres kilometer kilómetros quilômetros chilometri mile miles"),
     WEATHER_TAG: Cue(0, 6.0, "wx"),

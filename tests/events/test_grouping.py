@@ -154,6 +154,10 @@ def test_another_landslide_in_the_next_town_is_another_event():
             "Landslide kills 3 in Pokhara; ferry sinks off Cebu, 12 dead; landslide kills 5 in Shimla",
             [("Pokhara", 3), ("Shimla", 5)],
         ),
+        (
+            "Landslides kill 3 in Pokhara and 5 in Shimla, say officials in Kathmandu",
+            [("Pokhara", 3), ("Shimla", 5)],
+        ),
         ("Landslide kills 3 in Pokhara, 20 missing; aid leaves Kathmandu, 2 planes", [("Pokhara", 3)]),
         ("Landslide kills 3 in Pokhara: a mudslide has buried homes, killing 3... #Denver", [("Pokhara", 3)]),
         ("Landslide kills 3 in Pokhara, officials in Kathmandu say", [("Pokhara", 3)]),
@@ -168,6 +172,8 @@ def test_a_round_up_gives_each_of_its_incidents(text, wanted):
 def test_a_road_report_gives_each_road_its_place():
     found = events(post(0, "Rockslides have shut Hwy 6 near Tillamook and OR 58 near Oakridge, Oregon"))
     assert sorted((event.name, event.road) for event in found) == [("Oakridge", "OR 58"), ("Tillamook", "Hwy 6")]
+    mixed = "Shut: Hwy 6 near Tillamook (mudslide), Hwy 58 near Oakridge (rockslide), Hwy 20 near Burns, Oregon (snow)"
+    assert sorted(event.road for event in events(post(0, mixed))) == ["Hwy 58", "Hwy 6"]
     assert len(events(post(0, "Rockslide shuts the road between Hwy 6 at Tillamook and OR 58 at Oakridge"))) == 1
 
 
@@ -235,6 +241,8 @@ def test_the_toll_is_the_latest_that_is_credible(figures, deaths):
         (": all nine missing found alive", None),
         (": bodies of the nine missing recovered", None),
         (": everyone is accounted for", None),
+        (": the nine reported missing have been found alive", None),
+        (": missing found alive", None),
         (": two missing farmers found alive", 9),
         (": four still missing", 4),
         (": 14 missing", 14),
@@ -544,3 +552,15 @@ def test_news_that_recalls_an_old_incident_opens_an_event_but_the_old_one_does_n
 def test_neighbouring_districts_of_a_round_up_are_two_events():
     found = events(post(0, "Landslides kill 4 in Kaski and 2 in Syangja, Nepal"))
     assert sorted((event.name, event.deaths) for event in found) == [("Kaski", 4), ("Syangja", 2)]
+
+
+@pytest.mark.parametrize(("update", "deaths"), [("death toll rises to 21", 21), ("kills 21", 5)])
+def test_a_toll_that_has_risen_joins_its_event_though_it_names_only_the_country(update, deaths):
+    first = post(0, "Five killed in Mbale landslide")
+    (event,) = (event for event in events(first, post(20, f"Uganda landslide {update}")) if event.name == "Mbale")
+    assert event.deaths == deaths
+
+
+def test_a_road_that_stays_shut_opens_no_second_event():
+    later = post(100, "Ojai shops struggle as mudslide keeps Highway 33 closed")
+    assert sizes(events(post(0, "Mudslide closes Highway 33 near Ojai"), later)) == [("Ojai", 2)]

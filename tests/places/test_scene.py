@@ -213,6 +213,7 @@ def test_any_words_before_a_name_give_a_distance_on_the_globe(words):
         ("US 550 shut through Ouray County by a mudslide. Detour via Telluride and Dolores", "Ouray County"),
         ("Pokhara-bound bus from Butwal swept off the road in Syangja district", "Syangja"),
         ("Speaking in Bandung, the minister said that Cianjur Regency had lost ten homes", "Kabupaten Cianjur"),
+        ("Tremors felt in Quetta and Multan after a strong jolt in Afghanistan", "Afghanistan"),
         ("Traffic diverted at Manali after a landslide, say police of Kullu district", "Manāli"),
         ("Landslide in Genoa sends mud across Liguria", "Genoa"),
     ],
