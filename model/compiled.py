@@ -28,7 +28,12 @@ def lean_kernel(function: _Function) -> _Function:
 
 def inlined(function: _Function) -> _Function:
     """For a function that kernels call, and that makes no array. It compiles once, and LLVM inlines it at each call."""
-    return cast(_Function, Callee(function))
+    return cast(_Function, Callee(function, inline=True))
+
+
+def called(function: _Function) -> _Function:
+    """As `inlined`, for a large function with several calls, where each copy would lengthen the first run."""
+    return cast(_Function, Callee(function, inline=False))
 
 
 class Ragged(NamedTuple):

@@ -102,8 +102,8 @@ class _CalleeCompiler(Compiler):  # type: ignore[misc]
 class Callee(_Dispatcher):
     """A function that only kernels call."""
 
-    def __init__(self, function: Callable[..., Any]) -> None:
-        options = {"no_cpython_wrapper": True, "forceinline": True, "_nrt": False}
+    def __init__(self, function: Callable[..., Any], inline: bool) -> None:
+        options = {"no_cpython_wrapper": True, "forceinline": inline, "_nrt": False}
         super().__init__(function, targetoptions=_OPTIONS | options, pipeline_class=_CalleeCompiler)
 
     def add_overload(self, compiled: Any) -> None:

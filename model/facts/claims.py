@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from slipwatch.model.compiled import Array, inlined, wide
+from slipwatch.model.compiled import Array, called, inlined, wide
 from slipwatch.model.facts import vocabulary as cue
 from slipwatch.model.facts.dates import read_date
 from slipwatch.model.facts.tokens import MOST_PEOPLE, all_cues, cues_at, number_at
@@ -46,7 +46,7 @@ def _is_detour(tokens: Array, road: int) -> bool:
     return False
 
 
-@inlined
+@called
 def read_claim(tokens: Array, today: Array, claim: Array) -> None:
     found = all_cues(tokens)
     claim["deaths"] = claim["missing"] = claim["injured"] = claim["other_deaths"] = 0

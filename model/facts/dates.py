@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from slipwatch.model.compiled import Array, inlined, wide
+from slipwatch.model.compiled import Array, called, inlined, wide
 from slipwatch.model.facts.tokens import NO_YEAR, all_cues, cues_at, ends_sentence, number_at
 from slipwatch.model.facts.vocabulary import (
     AFTER,
@@ -62,7 +62,7 @@ def _day_number(year: int, month: int, day: int) -> int:
     return 365 * year + year // 4 - year // 100 + year // 400 + (153 * month + 2) // 5 + day - 719_469
 
 
-@inlined
+@called
 def _age_of_date(year: int, month: int, day: int, today: Array) -> int:
     """Without a year, it is the latest such date."""
     if not (1 <= month <= 12 and 1 <= day <= 31):
@@ -118,7 +118,7 @@ def _is_of_something_else(tokens: Array, at: int) -> bool:
     return bool(named and not named & HAZARD)
 
 
-@inlined
+@called
 def _age_at(tokens: Array, at: int, today: Array) -> tuple[int, int]:
     """How many days back the token points, and how vaguely."""
     token, cues = tokens[at], cues_at(tokens, at)

@@ -1,6 +1,6 @@
 """Reads how many people an incident killed, injured or left missing, and sets the tolls of other disasters apart."""
 
-from slipwatch.model.compiled import Array, inlined, wide
+from slipwatch.model.compiled import Array, called, inlined, wide
 from slipwatch.model.facts.blame import OTHER, OWN, blame
 from slipwatch.model.facts.tokens import MOST_PEOPLE, all_cues, cues_at, ends_sentence, number_at
 from slipwatch.model.facts.vocabulary import (
@@ -57,7 +57,7 @@ def _counts_people(tokens: Array, at: int) -> bool:
     return bool(0 < number <= MOST_PEOPLE and not is_year and not labelled)
 
 
-@inlined
+@called
 def _victims(tokens: Array, at: int) -> tuple[int, int]:
     """The count and the last token of "12", "two small boys" or "woman, 64,", if one starts here."""
     if _counts_people(tokens, at):
@@ -195,7 +195,7 @@ def _starts_rise(tokens: Array, at: int) -> bool:
     return bool(leads_on and 0 < number_at(tokens, at) < number_at(tokens, at + 2))
 
 
-@inlined
+@called
 def _end_of_search(tokens: Array, last: int, are_bodies: bool) -> int:
     """The word that says that these victims have been found, as in "two lost in the slide found alive"; or -1."""
     for near in range(last + 1, last + 2 * _REACH):
@@ -239,7 +239,7 @@ def _fate(tokens: Array, at: int, is_rising: bool, facts: Array) -> tuple[int, i
     return count, last, end if cues_at(tokens, end) & DEAD else before if are_bodies else -1
 
 
-@inlined
+@called
 def _note(tokens: Array, harm: int, count: int, is_rising: bool, facts: Array) -> None:
     cues, whose = cues_at(tokens, harm), blame(tokens, harm)
     if whose != OWN:
