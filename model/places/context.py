@@ -108,7 +108,9 @@ def _follows_hazard(words: Array, first: int, terms: Array) -> bool:
         role = terms[words[at]["term"]]["role"]
         if role == cues.HAZARD:
             return at < first - 1
-        if not touches(words[at]) or not (cues.IN <= role <= cues.SETTLEMENT or role in (cues.NEAR, cues.ARTICLE)):
+        leads = cues.IN <= role <= cues.SETTLEMENT or role in (cues.NEAR, cues.ARTICLE)
+        is_its_stuff = 1 < at < first - 1 and terms[words[at - 1]["term"]]["role"] == cues.OF  # "glissement de terrain"
+        if not touches(words[at]) or not (leads or (is_its_stuff and words[at]["shape"] == LOWER)):
             break
     return False
 

@@ -144,7 +144,7 @@ _CUES = {
         0,
         """monday tuesday wednesday thursday friday saturday sunday january february april june july september october
         november december senin selasa rabu kamis jumat sabtu minggu montag dienstag mittwoch donnerstag freitag samstag
-        sonntag pazartesi çarşamba perşembe cumartesi""",
+        sonntag pazartesi çarşamba perşembe cumartesi ramadan navidad""",
     ),
     UNIT: Cue(0, 0, "km kms kilometers kilometres kilometer kilómetros quilômetros chilometri mile miles"),
     WEATHER_TAG: Cue(0, 6.0, "wx"),
@@ -163,6 +163,8 @@ _AFFIXES = {
 AMERICANISMS = "hwy sr rte interstate turnpike milepost twp dot nws sheriff troopers dispatchers wx".split()
 #: And those that are seldom used in it.
 BRITICISMS = "landslip landslips motorway carriageway lorry lorries footpath railways ghat labourer labourers".split()
+#: Times that take a capital after "in", as their namesake towns do. They have no role, since some are forenames too.
+TIMES = "march may august marzo marco mayo maio julio primavera mars mai mei juli".split()
 
 _ROLES = [_CUES.get(role, Cue(0, 0, "")) for role in range(PREFIX + 1)]
 BEFORE = np.array([cue.before for cue in _ROLES])

@@ -14,7 +14,7 @@ import pyarrow.compute as pc
 from slipwatch.model import geo
 from slipwatch.model.compiled import Array, flat, frozen, utf8, whole
 from slipwatch.model.places import words
-from slipwatch.model.places.cues import ADJECTIVE, AFFIX_ROLE_OF, AMERICANISMS, BRITICISMS, ROLE_OF
+from slipwatch.model.places.cues import ADJECTIVE, AFFIX_ROLE_OF, AMERICANISMS, BRITICISMS, ROLE_OF, TIMES
 from slipwatch.model.places.odds import AMERICAN, BRITISH, ENGLISH, LANGUAGES, TENTHS, TERM, describe_phrases, set_odds
 
 KINDS = ("town", "district", "region", "country", "area", "point")
@@ -139,7 +139,9 @@ class Gazetteer:
         plain = np.zeros(len(keys), TERM)
         plain[is_code] = self.terms[self.find(keys[is_code])]
         facts = (column.compress(keys != 0) for column in (_lengths(names["text"], spelling), is_code, plain))
-        set_odds(terms, named, best["people"], sites["languages"][best["place"]] & ENGLISH, *facts)
+        set_odds(terms, named, best["people"], sites["languages"][best["place"]], *facts)
+        times = words.spell(pa.array(TIMES), self.letters).keys()
+        terms["name_odds"][np.isin(terms["key"], times)] = -12 * TENTHS
         # Of the words that name nothing, only the frequent ones tell anything about their neighbours.
         wanted = (terms["readings"] > 0) | (terms["sequels"] > 0) | (terms["role"] > 0) | (terms["word_class"] > 0)
         wanted |= (terms["english"] >= 3 * TENTHS) | (terms["foreign"] >= 4 * TENTHS)

@@ -4,7 +4,7 @@ from slipwatch.model.compiled import Array, inlined, wide
 from slipwatch.model.places import context, cues
 from slipwatch.model.places.context import Style, touches
 from slipwatch.model.places.lookup import is_state_code, look_up
-from slipwatch.model.places.odds import TENTHS
+from slipwatch.model.places.odds import GERMAN, TENTHS
 from slipwatch.model.places.words import (
     AFFIX,
     BRACKET,
@@ -83,6 +83,23 @@ def _ending(words: Array, last: int, terms: Array, buckets: Array) -> int:
 
 
 @inlined
+def _is_plainly_a_name(
+    words: Array, span: tuple[int, int], row: int, terms: Array, buckets: Array, style: Style
+) -> bool:
+    """As in "a road in Nice" or "Van'da", where what else the word may mean matters little."""
+    first, last = span
+    word, after = words[first], words[last + 1]
+    if word["shape"] != CAPITALISED or word["tag"] != PLAIN or (touches(after) and after["shape"] >= UPPER):
+        return False
+    if not (style.english or style.language & terms[row]["home"] & ~GERMAN):
+        return False
+    if not style.english and _ending(words, last, terms, buckets) == cues.IN_AFTER:
+        return True
+    is_prose = style.sentence_case or (not style.english and after["gap"] <= COMMA and after["shape"] == LOWER)
+    return bool(is_prose and first > 0 and touches(word) and terms[words[first - 1]["term"]]["role"] in cues.SCENES)
+
+
+@inlined
 def _indirection(words: Array, first: int, last: int, row: int, terms: Array, style: Style) -> int:
     """Marks a name that stands in a handle, a hashtag or a road's number, or is an adjective."""
     word, after = words[first], words[last + 1]
@@ -125,6 +142,8 @@ def weigh(
     goes_on = after["shape"] >= UPPER if after["gap"] in (COMMA, BRACKET) else is_state_code(after, terms, buckets)
     opens_address = word["shape"] == CAPITALISED and goes_on
     odds = max(odds, -3.0) if opens_address and term["role"] == cues.NO_ROLE else odds
+    if _is_plainly_a_name(words, span, row, terms, buckets, style):
+        odds = max(odds, term["name_odds"] / TENTHS)
     if odds < HOPELESS - 3 and word["gap"] != GIVEN:
         return odds, 0
     from_before, marks = context.read_before(words, first, terms, style)
@@ -132,6 +151,9 @@ def weigh(
     ending = _ending(words, last, terms, buckets)
     if ending:
         from_after, after_marks = cues.AFTER[ending], (ending == cues.IN_AFTER) * context.SCENE
+    if after_marks & context.SCENE:  # "Rize'de heyelan"
+        beyond = words[last + 1 + (words[last]["affix"] != cues.IN_AFTER)]
+        after_marks |= context.STRUCK * (touches(beyond) and terms[beyond["term"]]["role"] == cues.HAZARD)
     odds, marks = (
         odds + from_before + from_after,
         marks | after_marks | _indirection(words, first, last, row, terms, style),

@@ -7,7 +7,7 @@ place can explain is mostly something else: "Reading", "Obama", "Oasis".
 import numpy as np
 
 from slipwatch.model.compiled import Array
-from slipwatch.model.places.cues import ADJECTIVE, NO_ROLE
+from slipwatch.model.places.cues import ADJECTIVE, NO_ROLE, OF, TOWARDS
 from slipwatch.model.places.words import UNSPACED, Spelling
 
 #: Frequencies and log-odds are kept in tenths, to fit a byte.
@@ -16,12 +16,15 @@ TENTHS = 10
 LANGUAGES = ("en", "es", "pt", "it", "fr", "de", "tr", "id")
 #: Bits for English, for the English of North America, and for that of everywhere else.
 ENGLISH, AMERICAN, BRITISH = 1, 1 << len(LANGUAGES), 2 << len(LANGUAGES)
+#: And for the language that gives every noun a capital.
+GERMAN = 1 << LANGUAGES.index("de")
 TERM = np.dtype(
     [
         ("key", "u8"),
         ("first", "i4"),  # its first reading
         ("sequels", "u4"),  # a bit for each word that continues it in a longer name, chosen by that word's key
         ("languages", "u2"),  # a bit for each of LANGUAGES in which it is about as frequent as in any
+        ("home", "u2"),  # and for each that is spoken at its best reading
         ("readings", "u1"),
         ("role", "u1"),  # as a cue
         ("english", "u1"),  # its Zipf frequency, the log10 of uses in a billion words
@@ -30,6 +33,7 @@ TERM = np.dtype(
         ("word_class", "u1"),  # the kind of word that it is used like
         ("odds", "i1"),  # that it is a place, in English text
         ("foreign_odds", "i1"),
+        ("name_odds", "i1"),  # the least, where the sentence shows that it is a name
     ],
     align=True,
 )
@@ -53,12 +57,10 @@ def describe_phrases(terms: Array, rows: Array, spelling: Spelling, parts: Array
     terms["foreign"][brief] = np.maximum(terms["foreign"][brief], 4.2 * TENTHS)
 
 
-def set_odds(
-    terms: Array, rows: Array, people: Array, at_home: Array, size: Array, is_code: Array, plain: Array
-) -> None:
+def set_odds(terms: Array, rows: Array, people: Array, home: Array, size: Array, is_code: Array, plain: Array) -> None:
     """Each argument after `rows` has a value for each of them.
 
-    `at_home` says that the best reading is where English is spoken, `size` is the name's length as in Latin letters,
+    `home` has the languages that are spoken at the best reading, `size` is the name's length as in Latin letters,
     and `plain` is the term for its letters whatever their case.
     """
     term = terms.take(rows)
@@ -68,8 +70,11 @@ def set_odds(
     # A long word that no language uses much can hardly be anything but a name.
     odds += (np.maximum(term["english"], term["foreign"]) < 2.5 * TENTHS) * (size > 5) * (odds < 2)
     odds -= 6 * ((term["role"] != NO_ROLE) & (term["role"] != ADJECTIVE))
-    english = np.maximum(term["english"] / TENTHS - np.maximum(people - np.where(at_home, 1.5, 2.3), 1.5), 0)
+    english = np.maximum(term["english"] / TENTHS - np.maximum(people - np.where(home & ENGLISH, 1.5, 2.3), 1.5), 0)
     foreign = np.maximum(term["foreign"] / TENTHS - np.maximum(people - 1.2, 2.5), 0)
+    may_be_name = np.isin(term["role"], (NO_ROLE, OF, TOWARDS)) & ~is_code
+    terms["name_odds"][rows] = np.where(may_be_name, np.clip(2 * people - 10.9, -12, 1), -12) * TENTHS
+    terms["home"][rows] = home
     # Capitals already set a code apart, unless its letters also spell a very common word.
     for field, language, excess in (
         ("odds", "english", np.maximum(english, foreign / 2)),
