@@ -34,6 +34,7 @@ _KNOWN_ABROAD = 300_000
 _US_TERRITORIES = ("GU", "PR", "VI")
 _DIVISION_WORD = re.compile(DIVISION_WORD)
 _TOWN_AFTER = re.compile(r"(?<=....)(?: City| Terme|(?<=.....)(?: \(| del? | d[aio] | am | upon |-on-|-by-|-sur-).*)$")
+_BETWEEN_NAMES = re.compile(r" - |(?<=\w{3}) ?/ ?(?=\w{3})|(?<=[A-ɏ]) (?=[Ͱ-ⵯ])|(?<=[Ͱ-ⵯ]) (?=[A-Z])")
 _GENERIC = re.compile(
     r"(?:(?:the|north|south|east|west|ern|central|centre|upper|lower|far|coast|capital|lakes|national|park|islands?"
     r"|nord|sud|est|ouest|norte|sur|sul|este|oeste|centro|merkez|\d"
@@ -71,6 +72,11 @@ _SCRIPTS = {
 def bare_name(name: str) -> str:
     """Without the word for its kind of division: "Provincia de Loja" is "Loja"."""
     return _DIVISION_WORD.sub("", name)
+
+
+def each_name(label: str) -> list[str]:
+    """Where two languages or two villages share a label: "Taisten - Tesido", "Songhor/Soba", "Tan-Tan طانطان"."""
+    return [name for name in _BETWEEN_NAMES.split(" ".join(label.split())) if name == label or len(name) > 3]
 
 
 def is_generic(name: str) -> bool:

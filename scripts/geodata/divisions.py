@@ -16,6 +16,7 @@ from scripts.geodata.atlas import (
     around,
     bare_name,
     circle_of,
+    each_name,
     is_alike,
     is_generic,
     letters,
@@ -169,8 +170,8 @@ def _outlines(atlas: Atlas, sources: Sources) -> Outlines:
     for (group, name, _), circle, town in zip(boundaries, circles, towns, strict=True):
         country = atlas.countries[votes[group].most_common(1)[0][0]]
         is_astray = town.country != country.country and circle.km_to(country) > 2 * country.radius_km
-        name = re.sub(r"^(Mukim|Bandar|Pekan) | \(.*", "", name.title() if name.isupper() else name).strip()
-        if not re.search(r"[\d,?]", name) and 2 < len(name) < 32 and not is_astray:
+        name = re.sub(r"^(Mukim|Bandar|Pekan) | \(.*|\*", "", name.title() if name.isupper() else name).strip()
+        if not re.search(r'[\d,?"]', name) and 2 < len(name) < 32 and not is_astray:
             outlines[country.country][letters(name)].append((name, circle))
     return outlines
 
@@ -220,6 +221,7 @@ def _add_other_outlines(atlas: Atlas, outlines: Outlines) -> None:
             reach = circle._replace(radius_km=max(circle.radius_km, town_radius_km(people)))
             place = atlas.add(name, kind, country, reach, people)
             place.call([name, bare_name(name).removesuffix(" City")], 1)
+            place.call(each_name(name), _SHARE)
             place.region = town.region if town.country == country else None
             inside = town.district and town.country == country and circle.km_to(town) < max(circle.radius_km, 10)
             place.district = place if kind == DISTRICT else town.district if inside else None

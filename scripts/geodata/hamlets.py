@@ -8,7 +8,7 @@ import numpy as np
 import shapely
 import wordfreq
 
-from scripts.geodata.atlas import Atlas, Circle, Place, bare_name, is_generic, languages_of, letters
+from scripts.geodata.atlas import Atlas, Circle, Place, bare_name, each_name, is_generic, languages_of, letters
 from scripts.geodata.sources import Hamlet, Sources
 from scripts.geodata.terrain import Terrain, positions
 from slipwatch.model import geo
@@ -28,7 +28,11 @@ _VILLAGE_AFTER = re.compile(r"(?<=....)(?: (?:Köyü|Village|village|Mahallesi)|
 
 def add_hamlets(atlas: Atlas, sources: Sources, terrain: Terrain) -> None:
     """Each takes its country and divisions from a town near it."""
-    listed = [one._replace(name=_VILLAGE_AFTER.sub("", _VILLAGE_BEFORE.sub("", one.name))) for one in sources.hamlets()]
+    listed = [
+        one._replace(name=name)
+        for one in sources.hamlets()
+        for name in each_name(_VILLAGE_AFTER.sub("", _VILLAGE_BEFORE.sub("", one.name)))
+    ]
     listed = [one for one in listed if 3 < len(one.name) < 28 and not re.search(r"[\d(),/?;\"]", one.name)]
     hilly = terrain.relief(*positions(listed)) >= _LEAST_RELIEF_M
     listed = [one for one, up in zip(listed, hilly, strict=True) if up or one.everywhere]

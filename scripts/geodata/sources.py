@@ -12,6 +12,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NamedTuple
 
+import ftfy
 import h5py
 import msgspec
 import numpy as np
@@ -92,10 +93,16 @@ class Sources:
         return [division for division in listed if division.code], holding
 
     def boundaries(self) -> list[tuple[str, str, shapely.Geometry]]:
-        """geoBoundaries' finest divisions: the id of their country's set, their name and their outline."""
+        """geoBoundaries' finest divisions: the id of their country's set, their name and their outline.
+
+        Some countries' names are UTF-8 that was read as Latin-1.
+        """
         rows = self.query("gazetteer/data/data.db", "SELECT shape_id, name, coordinates FROM location_data ORDER BY 1")
         shapes = shapely.from_wkb([row[2] for row in rows])
-        return [(row[0].partition("B")[0], row[1], shape) for row, shape in zip(rows, shapes, strict=True)]
+        return [
+            (row[0].partition("B")[0], ftfy.fix_encoding(row[1]), shape)
+            for row, shape in zip(rows, shapes, strict=True)
+        ]
 
     def features(self, name: str) -> list[tuple[dict[str, Any], shapely.Geometry]]:
         """A layer of Natural Earth, with its fields' names in small letters."""

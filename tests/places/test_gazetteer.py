@@ -1,3 +1,4 @@
+import re
 import threading
 from concurrent.futures import ThreadPoolExecutor
 
@@ -46,6 +47,25 @@ def test_no_district_lies_abroad_and_far_from_its_country(gazetteer):
 def test_a_far_island_or_a_stray_town_does_not_move_its_region(gazetteer, name, lat, lon):
     region = first(gazetteer, f"Rain in {name}")
     assert geo.distance_km(region["lat"], region["lon"], lat, lon) < min(region["radius_km"], 200)
+
+
+def test_no_name_is_garbled(gazetteer):
+    garbled = re.compile("[ÃÂâ][\x80-\xbf]|[\x00-\x1f\x7f-\x9f\ufffd]")
+    assert [name for name in gazetteer.places["name"].to_pylist() if garbled.search(name)] == []
+
+
+@pytest.mark.parametrize(
+    ("text", "country"),
+    [
+        ("Erdrutsch bei Taisten in Südtirol", "IT"),
+        ("Frana a Tesido", "IT"),
+        ("Landslide near Songhor, Kenya", "KE"),
+        ("Landslide in Ait Malek, Morocco", "MA"),
+    ],
+)
+def test_each_name_in_a_shared_label_finds_the_place(gazetteer, text, country):
+    found = first(gazetteer, text)
+    assert (found["country"], found["radius_km"] < 30) == (country, True)
 
 
 def test_racers_compile_once_and_say_why_they_wait(tmp_path, capsys):
