@@ -143,7 +143,8 @@ def _ratio(site: Array, other: Array, bond: int, weights: Weights) -> float:
     if _borders(site, other, bond):
         return float(ratio)
     in_city = bond == 2 and site["kind"] == other["kind"] == TOWN and site["radius_km"] + 3 < other["radius_km"]
-    if excluded or in_city or (bond == -2 and other["kind"] < site["kind"]):
+    before_state = bond == 2 and site["kind"] == COUNTRY and other["kind"] == REGION  # "Peru, Vermont"
+    if excluded or in_city or before_state or (bond == -2 and other["kind"] < site["kind"]):
         return float(ratio * (weights.contradicted if bond >= 2 and excluded else weights.outside))
     if relation == _APART and site["kind"] >= REGION and _km(site, other) < site["radius_km"] + other["radius_km"]:
         return 3.0  # neighbours

@@ -20,6 +20,8 @@ DIVISION_WORD = (
 )
 #: Run together, the names of smaller places would mostly be met by chance.
 _LEAST_PEOPLE_FOR_TAG = 20_000
+#: A hashtag is parted at its capitals, which leaves such a word on the one before it: "#RiodeJaneiro".
+_PARTICLE = r"[ -](d[aeiou]s?|del|of|am|im|sur|on|upon)(?: (l[aeo]s?))?[ -]"
 _SHORT = {"Saint ": "St ", "St. ": "Saint ", "St ": "Saint ", "Mount ": "Mt ", "Fort ": "Ft ", "Santa ": "Sta "}
 _SHORT_LATER = {"Mountain": "Mtn", "Canyon": "Cyn", "Highway": "Hwy", "Parkway": "Pkwy", "Township": "Twp"}
 #: Patterns, and what else may stand for what they match.
@@ -46,9 +48,10 @@ def with_spellings(names: pa.Table) -> pa.Table:
     some = names.filter(pc.match_substring_regex(text, "|".join(pattern for pattern, _ in _REWRITES)))
     forms += [_rewritten(some, flat(pc.match_substring_regex(some["text"], old)), old, new) for old, new in _REWRITES]
     names = pa.concat_tables([names, *forms])
-    as_tag = np.isin(flat(pc.count_substring(names["text"], " ")), (1, 2))
-    as_tag &= flat(names["people"]) >= _LEAST_PEOPLE_FOR_TAG
-    return pa.concat_tables([names, _rewritten(names, as_tag, "[ .'’-]", "")]).combine_chunks()
+    large = names.filter(flat(names["people"]) >= _LEAST_PEOPLE_FOR_TAG)
+    joined = _rewritten(large, np.isin(flat(pc.count_substring(large["text"], " ")), (1, 2)), "[ .'’-]", "")
+    by_capitals = _rewritten(large, flat(pc.match_substring_regex(large["text"], _PARTICLE)), _PARTICLE, r"\1\2 ")
+    return pa.concat_tables([names, joined, by_capitals]).combine_chunks()
 
 
 def _rewritten(names: pa.Table, rows: Array, pattern: str, replacement: str) -> pa.Table:

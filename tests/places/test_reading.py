@@ -24,6 +24,8 @@ def names(found):
     [
         ("Landslide near Pokhara", ["Pokhara/NP"]),
         ("Tornado in Paris, Texas", ["Paris/US", "Texas/US"]),
+        ("Rockfall near Peru, Vermont", ["Peru/US", "Vermont/US"]),
+        ("Floods in Mexico, Texas and Louisiana", ["Mexico/MX", "Texas/US", "Louisiana/US"]),
         ("Flooding near Salem, OR", ["Salem/US", "Oregon/US"]),
         ("Mudslides in Calif. today", ["California/US"]),
         ("Storms cross the U.S. tonight", ["United States/US"]),
@@ -38,6 +40,8 @@ def names(found):
         ("उत्तराखंड में भूस्खलन", ["Uttarakhand/IN"]),
         ("انهيار أرضي في اليمن", ["Yemen/YE"]),
         ("#NewZealand", ["New Zealand/NZ"]),
+        ("#MogidasCruzes", ["Mogi das Cruzes/BR"]),
+        ("#IsleofWight", ["Isle of Wight/GB"]),
         ("#srilanka", ["Sri Lanka/LK"]),
         ("so sad #PrayForNepal", ["Nepal/NP"]),
         ("so sad #prayfornepal", ["Nepal/NP"]),
