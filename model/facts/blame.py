@@ -88,7 +88,8 @@ def blame(tokens: Array, harm: int) -> int:
 
     The cause is the subject of its clause, or else what follows "in" or "by", or else the nearest of its sentence.
     """
-    hazards, rivals = all_cues(tokens) & HAZARD, all_cues(tokens) & RIVAL
+    named = all_cues(tokens)
+    hazards, rivals = named & HAZARD, named & RIVAL
     if not hazards or cues_at(tokens, harm) & RIVAL:  # "the monsoon toll"
         return OTHER if rivals else OWN
     before, since = _next_with(tokens, harm, -1, _DISASTER)

@@ -15,7 +15,17 @@ from slipwatch.model import geo
 from slipwatch.model.compiled import Array, flat, frozen, utf8, whole
 from slipwatch.model.places import words
 from slipwatch.model.places.cues import ADJECTIVE, AFFIX_ROLE_OF, AMERICANISMS, BRITICISMS, ROLE_OF, TIMES
-from slipwatch.model.places.odds import AMERICAN, BRITISH, ENGLISH, LANGUAGES, TENTHS, TERM, describe_phrases, set_odds
+from slipwatch.model.places.odds import (
+    AMERICAN,
+    BRITISH,
+    ENGLISH,
+    LANGUAGES,
+    NO_NAME,
+    TENTHS,
+    TERM,
+    describe_phrases,
+    set_odds,
+)
 
 KINDS = ("town", "district", "region", "country", "area", "point")
 TOWN, DISTRICT, REGION, COUNTRY, AREA, POINT = range(len(KINDS))
@@ -141,7 +151,7 @@ class Gazetteer:
         facts = (column.compress(keys != 0) for column in (_lengths(names["text"], spelling), is_code, plain))
         set_odds(terms, named, best["people"], sites["languages"][best["place"]], *facts)
         times = words.spell(pa.array(TIMES), self.letters).keys()
-        terms["name_odds"][np.isin(terms["key"], times)] = -12 * TENTHS
+        terms["name_odds"][np.isin(terms["key"], times)] = NO_NAME * TENTHS
         # Of the words that name nothing, only the frequent ones tell anything about their neighbours.
         wanted = (terms["readings"] > 0) | (terms["sequels"] > 0) | (terms["role"] > 0) | (terms["word_class"] > 0)
         wanted |= (terms["english"] >= 3 * TENTHS) | (terms["foreign"] >= 4 * TENTHS)

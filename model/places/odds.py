@@ -18,6 +18,8 @@ LANGUAGES = ("en", "es", "pt", "it", "fr", "de", "tr", "id")
 ENGLISH, AMERICAN, BRITISH = 1, 1 << len(LANGUAGES), 2 << len(LANGUAGES)
 #: And for the language that gives every noun a capital.
 GERMAN = 1 << LANGUAGES.index("de")
+#: The `name_odds` of a word that no sentence shows to be a name.
+NO_NAME = -12
 TERM = np.dtype(
     [
         ("key", "u8"),
@@ -73,7 +75,7 @@ def set_odds(terms: Array, rows: Array, people: Array, home: Array, size: Array,
     english = np.maximum(term["english"] / TENTHS - np.maximum(people - np.where(home & ENGLISH, 1.5, 2.3), 1.5), 0)
     foreign = np.maximum(term["foreign"] / TENTHS - np.maximum(people - 1.2, 2.5), 0)
     may_be_name = np.isin(term["role"], (NO_ROLE, OF, TOWARDS)) & ~is_code
-    terms["name_odds"][rows] = np.where(may_be_name, np.clip(2 * people - 10.9, -12, 1), -12) * TENTHS
+    terms["name_odds"][rows] = np.where(may_be_name, np.clip(2 * people - 10.9, NO_NAME, 1), NO_NAME) * TENTHS
     terms["home"][rows] = home
     # Capitals already set a code apart, unless its letters also spell a very common word.
     for field, language, excess in (

@@ -1,4 +1,4 @@
-"""Reads a post's names together: what each stands for, how likely that is, and which is the scene.
+"""Reads a post's names together: what each stands for, and how likely that is.
 
 Each reading of a name starts with a weight, from its people and from memory. Every other name in the post multiplies
 that weight by a likelihood ratio, averaged over that name's own readings, so that two ambiguous names settle each
@@ -9,21 +9,12 @@ rule the reading out.
 import numpy as np
 
 from slipwatch.model.compiled import Array, inlined, lean_kernel, wide
-from slipwatch.model.geo import EARTH_RADIUS_KM
 from slipwatch.model.places import context
-from slipwatch.model.places.context import (
-    BESIDE_TEXT,
-    HINT,
-    INDIRECT,
-    LABEL,
-    LOCALE,
-    OFFSTAGE,
-    QUALIFIES,
-    SCENE,
-    STRUCK,
-)
-from slipwatch.model.places.gazetteer import AREA, COUNTRY, DISTRICT, POINT, REGION, SITE, TOWN
+from slipwatch.model.places.context import BESIDE_TEXT, HINT, INDIRECT, LABEL, LOCALE, OFFSTAGE, QUALIFIES, SCENE
+from slipwatch.model.places.gazetteer import COUNTRY, DISTRICT, POINT, REGION, SITE, TOWN
 from slipwatch.model.places.odds import AMERICAN, BRITISH, ENGLISH, TENTHS
+from slipwatch.model.places.relations import EARSHOT, NEAR, borders, is_finer, ratio_of, relation_of
+from slipwatch.model.places.scene import keep_likely, rank_scenes
 from slipwatch.model.places.traces import heat, warm
 from slipwatch.model.places.weights import Weights
 
@@ -56,99 +47,6 @@ CHOICE = np.dtype(
 
 #: The gazetteer's readings and sites, and the traces, which change.
 World = tuple[Array, Array, Array]
-
-#: Only so many mentions on either side are heard, so that a long list of places costs no more for each.
-_EARSHOT = 6
-_NEAR_KM = 40
-#: How one place lies to another, from the closest.
-_WITHIN, _AROUND, _NEAR, _SAME_REGION, _SAME_NATION, _APART = range(6)
-
-
-@inlined
-def _km(site: Array, other: Array) -> float:
-    """Through the globe, which over short distances is as good as across it."""
-    squared = (site["x"] - other["x"]) ** 2 + (site["y"] - other["y"]) ** 2 + (site["z"] - other["z"]) ** 2
-    return float(EARTH_RADIUS_KM * np.sqrt(squared))
-
-
-@inlined
-def _holds(outer: Array, inner: Array, km: float) -> bool:
-    if outer["kind"] == COUNTRY:
-        return bool(inner["nation"] == outer["nation"] and inner["kind"] != COUNTRY)
-    if outer["kind"] == REGION:
-        return bool(inner["region"] == outer["region"] and inner["kind"] != REGION)
-    if outer["kind"] == DISTRICT and inner["district"] == outer["district"]:
-        return bool(inner["kind"] != DISTRICT)
-    return bool(
-        outer["kind"] in (DISTRICT, AREA) and inner["radius_km"] < outer["radius_km"] and km < outer["radius_km"]
-    )
-
-
-@inlined
-def _is_finer(site: Array, other: Array) -> bool:
-    """Whether `other` is the kind of place that could hold `site`."""
-    if AREA in (site["kind"], other["kind"]):
-        return bool(DISTRICT <= other["kind"] <= AREA and 2 * site["radius_km"] < other["radius_km"])
-    return bool(site["kind"] < other["kind"] <= COUNTRY)
-
-
-@inlined
-def _relation(site: Array, other: Array) -> int:
-    km = _km(site, other)
-    if site["nation"] != other["nation"] and km > 5000:
-        return _APART
-    if _holds(other, site, km):
-        return _WITHIN
-    if _holds(site, other, km):
-        return _AROUND
-    if km < _NEAR_KM + min(site["radius_km"] + other["radius_km"], 60):
-        return _NEAR
-    if site["nation"] != other["nation"]:
-        overlap = AREA in (site["kind"], other["kind"]) and km < max(site["radius_km"], other["radius_km"])
-        return _SAME_NATION if overlap else _APART
-    return _SAME_REGION if site["region"] == other["region"] != site["nation"] else _SAME_NATION
-
-
-@inlined
-def _borders(site: Array, other: Array, bond: int) -> bool:
-    """Whether a region that is only mentioned lies next to a place. Weather and its tags cross a state's line."""
-    is_next = other["kind"] == REGION and not bond and site["region"] != other["region"]
-    return bool(is_next and _km(site, other) < other["radius_km"] + _NEAR_KM)
-
-
-@inlined
-def _ratio(site: Array, other: Array, bond: int, weights: Weights) -> float:
-    """How much likelier `other` is to be named in a post that names `site` than in any post.
-
-    `bond` is 1 if `other` follows at once and 2 if it follows as in "Paris, Texas"; negative the other way round; and 3
-    if it stands later in an address.
-    """
-    relation = _relation(site, other)
-    national = weights.same_nation * site["nation_rarity"]
-    regional = national + weights.same_region * min(site["region_rarity"], other["region_rarity"])
-    if relation <= _AROUND:
-        outer = other if relation == _WITHIN else site
-        tied = bond if relation == _WITHIN else -bond
-        # The smaller the place that holds the other, the less likely the two are to meet by chance.
-        ratio = national if outer["kind"] == COUNTRY else regional if outer["kind"] == REGION else 0.0
-        ratio = ratio or min(weights.nearby * regional * (100 / max(float(outer["radius_km"]), 100.0)) ** 2 + 2, 5000)
-        return float(ratio * (weights.qualified if tied == 2 else 3 if tied == 1 else 1))
-    excluded = _is_finer(site, other)
-    if relation == _NEAR:
-        if excluded and other["kind"] >= REGION:
-            return float(0.03 * regional)
-        apart = _km(site, other) / max(site["radius_km"], other["radius_km"])
-        return float(regional * (weights.nearby / 2 + weights.next_door / (1 + apart**2)))
-    ratio = regional if relation == _SAME_REGION else national if relation == _SAME_NATION else weights.unrelated
-    if _borders(site, other, bond):
-        return float(ratio)
-    in_city = bond == 2 and site["kind"] == other["kind"] == TOWN and site["radius_km"] + 3 < other["radius_km"]
-    before_state = bond == 2 and site["kind"] == COUNTRY and other["kind"] == REGION  # "Peru, Vermont"
-    if excluded or in_city or before_state or (bond == -2 and other["kind"] < site["kind"]):
-        return float(ratio * (weights.contradicted if bond >= 2 and excluded else weights.outside))
-    if relation == _APART and site["kind"] >= REGION and _km(site, other) < site["radius_km"] + other["radius_km"]:
-        return 3.0  # neighbours
-    return float(ratio)
 
 
 @inlined
@@ -213,7 +111,7 @@ def _list_candidates(
 
 @inlined
 def _bond(mentions: Array, at: int, other: int) -> int:
-    """See `_ratio`."""
+    """See `ratio_of`."""
     marks = mentions[max(at, other)]["marks"]
     strength = 2 if marks & QUALIFIES else 1 if marks & context.ADJOINS else 0
     if abs(other - at) == 1 and strength:
@@ -230,13 +128,13 @@ def _hear(choice: Array, witness: Array, bond: int, hint: bool, candidates: Arra
         site, ratio, loose = candidates[at]["site"], 0.0, 0.0
         for row in range(witness["start"], witness["stop"]):
             other, prior = candidates[row]["site"], candidates[row]["prior"]
-            ratio += prior * _ratio(site, other, bond, weights)
+            ratio += prior * ratio_of(site, other, bond, weights)
             national = max(weights.same_nation * site["nation_rarity"] * (site["nation"] == other["nation"]), 1)
-            holds = _is_finer(site, other) and (other["kind"] != COUNTRY or site["nation"] != other["nation"])
+            holds = is_finer(site, other) and (other["kind"] != COUNTRY or site["nation"] != other["nation"])
             loose += (
                 prior
                 * national
-                * (weights.unlisted_within if holds and not hint and not _borders(site, other, bond) else 1)
+                * (weights.unlisted_within if holds and not hint and not borders(site, other, bond) else 1)
             )
         candidates[at]["ratio"] *= 1 - belief + belief * (max(ratio, 1.0) if hint else ratio)
         candidates[at]["loose_ratio"] *= 1 - belief + belief * loose
@@ -270,7 +168,7 @@ def _decide(mention: Array, choice: Array, candidates: Array, weights: Weights) 
         candidate = candidates[at]
         own_total += candidate["own_share"] * candidate["ratio"]
         choice["is_seat"] |= at != best and candidate["place"] == candidates[best]["site"]["region"]
-        if at == best or _relation(candidate["site"], candidates[best]["site"]) <= _NEAR:
+        if at == best or relation_of(candidate["site"], candidates[best]["site"]) <= NEAR:
             agreeing += candidate["prior"] * candidate["ratio"]
             own += candidate["own_share"] * candidate["ratio"]
     doubt, support = choice["support"], max(-1.0, min(weights.support * float(np.log(listed)), 6.0))
@@ -297,86 +195,6 @@ def _vote(mention: Array, choice: Array, world: World, now: int) -> None:
         warm(traces[choice["place"]], 1.0 if sure else 0.6, 0.8 if choice["support"] >= 2.5 else 0.6, now)
         warm(traces[site["region"]], 0.8, 0.15, now)
         warm(traces[site["nation"]], 0.6, 0.05, now)
-
-
-@inlined
-def _setting(mentions: Array, kept: Array, start: int, stop: int) -> int:
-    """A story is set at the first sure place that something is "in", or else at its first sure one. A place
-    that the post's others bear out, or that the hazard is in, goes before both."""
-    setting, best = start, -1.0
-    for at in range(start, stop):
-        marks = mentions[kept[at]["mention"]]["marks"]
-        merit = 1.0 if marks & (LABEL | context.LONGER | context.STREET) else 3.0 if marks & SCENE else 2.0
-        borne_out = (kept[at]["support"] > 2) * (0.5 if marks & LABEL else 2.0)  # a row of tags bears itself out
-        merit = (merit + borne_out + (1.5 if marks & LABEL else 2.0) * (marks & STRUCK > 0)) * (
-            not marks & (OFFSTAGE | BESIDE_TEXT)
-        )
-        if merit * (kept[at]["chance"] > 0.6) > best:
-            setting, best = at, merit * (kept[at]["chance"] > 0.6)
-    return setting if best > 0 else -1
-
-
-@inlined
-def _rank(mentions: Array, kept: Array, start: int, stop: int, sites: Array, weights: Weights) -> None:
-    """The finer a place the better, as long as it is believed and agrees with the rest of the post."""
-    setting = _setting(mentions, kept, start, stop)
-    for at in range(start, stop):
-        site, marks = sites[kept[at]["place"]], mentions[kept[at]["mention"]]["marks"]
-        agreed = disputed = holds = 0.0
-        for row in range(max(start, at - _EARSHOT), min(stop, at + _EARSHOT + 1)):
-            other = sites[kept[row]["place"]]
-            relation = _relation(site, other)
-            if kept[row]["place"] == kept[at]["place"] or mentions[kept[row]["mention"]]["marks"] & OFFSTAGE:
-                continue
-            in_region = kept[at]["is_seat"] and other["region"] == site["region"] and other["kind"] < REGION
-            holds = max(holds, kept[row]["chance"] ** 2 * (relation == _AROUND or in_region))
-            if relation == _NEAR and other["kind"] == REGION:
-                relation = _SAME_NATION
-            if relation <= _NEAR and other["kind"] != COUNTRY:
-                agreed = max(agreed, kept[row]["chance"])
-            elif relation > _NEAR and _is_finer(site, other):
-                disputed = max(disputed, kept[row]["chance"])
-        rank = (
-            weights.sure * np.log(kept[at]["chance"]) - np.log(site["radius_km"]) - weights.later * min(at - start, 9)
-        )
-        rank += (
-            weights.agreed * agreed - weights.disputed * disputed * (1 - agreed) + weights.scene * (marks & SCENE > 0)
-        )
-        rank += weights.struck * (marks & STRUCK > 0)
-        rank -= weights.label * (marks & LABEL > 0) + weights.measured * (marks & context.MEASURED > 0)
-        rank -= weights.populous * np.log(kept[at]["people"]) + weights.holds * holds
-        rank -= weights.longer * (marks & context.LONGER > 0) + weights.street * (marks & context.STREET > 0)
-        relation = _relation(site, sites[kept[setting]["place"]]) if setting >= 0 else _NEAR
-        # "Dayton crews head to the Kentucky floods"
-        is_passing = (
-            setting >= 0 and mentions[kept[setting]["mention"]]["marks"] & STRUCK and not marks & (SCENE | STRUCK)
-        )
-        is_passing = is_passing and _is_finer(site, sites[kept[setting]["place"]])
-        aside = relation == _APART or (relation == _SAME_NATION and (marks & (LABEL | BESIDE_TEXT) > 0 or is_passing))
-        kept[at]["rank"] = rank - 8 * aside - 8 * (marks & OFFSTAGE > 0)
-        kept[at]["is_aside"] = aside
-
-
-@inlined
-def _keep(mentions: Array, choices: Array, sites: Array, kept: Array, start: int, weights: Weights) -> int:
-    """Puts a post's likely choices in `kept` from `start` on, and returns where they end.
-
-    A name inside a hashtag places only a post that names nowhere itself. An adjective also places one whose only
-    places are labels, in another country.
-    """
-    stop, placed, labelled = start, False, -1
-    for wanted in (0, INDIRECT):
-        for at in range(0 if placed else len(choices)):
-            choice, marks = choices[at], mentions[at]["marks"]
-            likely = choice["meant"] > weights.least_meant and choice["chance"] > weights.least_chance
-            nation = wide(sites[choice["place"]]["nation"])
-            needless = wanted and labelled >= 0 and (marks & LABEL > 0 or nation == labelled)
-            needless |= wanted and mentions[at]["routes"] != 0 and nation == choice["place"]  # "US 50" is no place
-            if likely and marks & (INDIRECT | HINT) == wanted and not needless:
-                kept[stop], stop = choice, stop + 1
-                if choice["chance"] > 0.5 and not marks & (OFFSTAGE | INDIRECT):
-                    placed, labelled = placed or not marks & LABEL, nation
-    return stop
 
 
 @lean_kernel
@@ -415,10 +233,10 @@ def resolve(
             _list_candidates(mentions[at], choices[at], candidates, listed, world, now, weights)
             choices[at]["mention"], listed = at, wide(choices[at]["stop"])
         for at in range(listed if point["kind"] == POINT else 0):
-            candidates[at]["ratio"] = 0.5 + 0.5 * _ratio(candidates[at]["site"], point, wide(0), weights)
+            candidates[at]["ratio"] = 0.5 + 0.5 * ratio_of(candidates[at]["site"], point, wide(0), weights)
         for at in range(start, stop):
-            since = max(start, at - _EARSHOT)
-            for other in range(since, min(stop, at + _EARSHOT + 1)):
+            since = max(start, at - EARSHOT)
+            for other in range(since, min(stop, at + EARSHOT + 1)):
                 bond = _bond(mentions, at, other)
                 # A repeated name is no second witness.
                 if mentions[other]["first"] != mentions[at]["first"] and (
@@ -427,8 +245,8 @@ def resolve(
                     hint = mentions[other]["marks"] & (HINT | OFFSTAGE | LABEL | BESIDE_TEXT) > 0 and bond != 2
                     _hear(choices[at], choices[other], bond, hint, candidates, weights)
             _decide(mentions[at], choices[at], candidates, weights)
-        ends[post + 1] = _keep(mentions[start:stop], choices[start:stop], sites, kept, wide(ends[post]), weights)
+        ends[post + 1] = keep_likely(mentions[start:stop], choices[start:stop], sites, kept, wide(ends[post]), weights)
         if ends[post + 1] > ends[post] + 1:
-            _rank(mentions, kept, wide(ends[post]), wide(ends[post + 1]), sites, weights)
+            rank_scenes(mentions, kept, wide(ends[post]), wide(ends[post + 1]), sites, weights)
         for at in range(start, stop):
             _vote(mentions[at], choices[at], world, now)
