@@ -2,11 +2,13 @@
 
 import numpy as np
 
-from slipwatch.model.compiled import Array, called, inlined, wide
+from slipwatch.model.compiled import Array, called, wide
 from slipwatch.model.facts import vocabulary as cue
 from slipwatch.model.facts.dates import read_date
-from slipwatch.model.facts.tokens import MOST_PEOPLE, all_cues, cues_at, number_at
+from slipwatch.model.facts.routes import read_route
+from slipwatch.model.facts.tokens import MOST_PEOPLE, all_cues, cues_at
 from slipwatch.model.facts.tolls import TOLLS, read_tolls
+from slipwatch.model.facts.triggers import trigger_at
 
 #: What a post says of one incident. `place` is a position in the post's list of places, and a toll that is not quoted
 #: is 0. `other_deaths` are those that it lays to another disaster alone, `found` the missing who have been found, and
@@ -23,46 +25,25 @@ CLAIM = np.dtype(
     ],
     align=True,
 )
-_COUNTED = cue.UNIT | cue.PEOPLE | cue.HAZARD | cue.MONTH | cue.ROAD
-
-
-@inlined
-def _route(tokens: Array, has_harm: bool) -> int:
-    """The number of the first road that is no detour: "Hwy 12", "A83" or, where it can be no toll, "KY 15"."""
-    for at in range(len(tokens)):
-        cues, number = cues_at(tokens, at), number_at(tokens, at + 1)
-        is_code = not (cues or has_harm) and tokens[at]["size"] == 2 and not cues_at(tokens, at + 2) & _COUNTED
-        route = wide(tokens[at]["value"]) if cues & (cue.ROUTE | cue.LABEL) == cue.ROUTE else number
-        if route and (cues & cue.ROUTE or is_code) and not _is_detour(tokens, at):
-            return route
-    return 0
-
-
-@inlined
-def _is_detour(tokens: Array, road: int) -> bool:
-    for at in range(road - 1, road - 4, -1):
-        if cues_at(tokens, at) & (cue.DETOUR | cue.HAZARD | cue.NEAR | cue.STOP):
-            return bool(cues_at(tokens, at) & cue.DETOUR)
-    return False
 
 
 @called
 def read_claim(tokens: Array, today: Array, claim: Array) -> None:
     found = all_cues(tokens)
     claim["deaths"] = claim["missing"] = claim["injured"] = claim["other_deaths"] = 0
-    claim["route"], claim["category"], claim["trigger"] = _route(tokens, found & cue.HARM != 0), 0, 0
+    claim["route"], claim["category"], claim["trigger"] = read_route(tokens), 0, 0
     claim["found"], claim["rising"] = MOST_PEOPLE * (found & cue.ALL_FOUND != 0), False
     claim["named"], claim["another"] = found & cue.HAZARD != 0, found & cue.APART != 0
     claim["revised"], claim["reopened"] = found & cue.REVISED != 0, found & cue.REOPENED != 0
     claim["closure"] = found & (cue.CLOSED | cue.REOPENED) == cue.CLOSED
     claim["explicit"], claim["fresh"] = found & cue.HAPPENED != 0, found & cue.FRESH != 0 or claim["closure"]
-    claim["road"] = found & (cue.ROAD | cue.ROUTE) != 0 or claim["route"] != 0
+    claim["road"] = found & cue.ROAD != 0 or claim["route"] != 0
     for at in range(len(tokens)):
         cues, value = cues_at(tokens, at), wide(tokens[at]["value"])
         if cues & cue.CATEGORY:
             claim["category"] = max(claim["category"], value)
         elif cues & cue.TRIGGER and not cues & cue.HAZARD:
-            claim["trigger"] = max(claim["trigger"], value)
+            claim["trigger"] = max(claim["trigger"], trigger_at(tokens, at))
         elif cues & cue.ACTS and (tokens[at]["follows_name"] or cues_at(tokens, at - 1) & cue.HAZARD):
             claim["explicit"] = claim["fresh"] = True
         elif cues & cue.ANOTHER:  # "another landslide", and not "another body"

@@ -5,18 +5,20 @@ from typing import NamedTuple
 import numpy as np
 
 from slipwatch.model.compiled import Array, inlined, wide
-from slipwatch.model.facts.vocabulary import COMMA, HAZARD, RIVAL, ROUTE, SEMICOLON, STOP, Vocabulary
+from slipwatch.model.facts.vocabulary import COMMA, HAZARD, RIVAL, SEMICOLON, SHORTENED, STOP, Vocabulary
 from slipwatch.model.reading import phrases
 from slipwatch.model.text import SPACE, decode
 
 #: `start` is a byte of the spelt text. `date` holds the numbers of "17/6/2024" in their order; "17/6" has no third.
 #: `follows_name` marks the token after the hazard's name, which may have several words.
+#: `code` is a number that the word before it may label, as in "Hwy 4"; it `is_joined` to that in "A83" and "D-100".
 TOKEN = np.dtype(
     [
         ("cues", "i8"),
-        *((name, "i4") for name in ("start", "size", "number", "value", "spread")),
+        *((name, "i4") for name in ("start", "size", "number", "value", "spread", "code")),
         ("date", "i4", 3),
         ("follows_name", "?"),
+        ("is_joined", "?"),
     ],
     align=True,
 )
@@ -24,7 +26,7 @@ MOST_TOKENS = 600
 MOST_PEOPLE = 500_000
 NO_YEAR = -1
 _SHORT = 6  # bytes, with the spaces: so short a phrase counts only in the post's own language
-_DOT, _COMMA, _COLON, _SEMICOLON, _SLASH, _DASH = b".,:;/-"
+_DOT, _COMMA, _COLON, _SEMICOLON, _SLASH, _DASH, _HASH = b".,:;/-#"
 _MULTIPLIERS = (12, 100)  # "two dozen"
 
 
@@ -76,6 +78,22 @@ def _digits(text: Array, at: int) -> tuple[int, int]:
 
 
 @inlined
+def _is_latin(text: Array, at: int) -> bool:
+    return bool(0 <= at < len(text) and 97 <= text[at] <= 122)
+
+
+@inlined
+def _read_code(text: Array, start: int, token: Array) -> None:
+    """A code has up to four digits, perhaps a letter after them, and no bracket or other mark before them."""
+    (number, end), before = _digits(text, start), start - 1
+    while before > 0 and text[before] in (SPACE, _DASH, _DOT, _HASH):
+        before -= 1
+    is_short = end - start <= 4 and text[start] != 48 and not (_is_latin(text, end) and _is_latin(text, end + 1))
+    token["code"] = number * (is_short and before >= 0 and text[before] >= 97)
+    token["is_joined"] = before == start - 1 or (before == start - 2 and text[start - 1] == _DASH)
+
+
+@inlined
 def _read_number(text: Array, start: int, token: Array) -> int:
     """Returns where it ends. "1,200" is a count and "17/6/24" a date; "7.2" and "10:30" are neither."""
     number, at = _digits(text, start)
@@ -91,10 +109,9 @@ def _read_number(text: Array, start: int, token: Array) -> int:
         token["date"][0] = _digits(text[: start + 4], start)[0]
         token["date"][0] *= 1900 < token["date"][0] < 2100
         token["date"][1], token["date"][2] = divmod(_digits(text, start + 4)[0], 100)
-    if start and 97 <= text[start - 1] <= 122:  # a code, as in "MH17" or "A498"
-        token["value"], token["cues"] = number, ROUTE
-    else:
-        token["number"] = number
+    token["number"] = number * (not _is_latin(text, start - 1))  # "MH17" counts nothing
+    if at == first_end:
+        _read_code(text, start, token)
     return at
 
 
@@ -151,7 +168,7 @@ def split(text: Array, vocabulary: Vocabulary, room: Room) -> int:
         token, end, longest = room.tokens[count], _word_end(spelt, at), 0
         mark = text[room.origins[at]] if spelt[at] == _DOT else 0
         token["cues"] = STOP * (mark != 0) | COMMA * (mark == _COMMA) | SEMICOLON * (mark == _SEMICOLON)
-        token["number"] = token["value"] = token["spread"] = token["date"][0] = 0
+        token["number"] = token["value"] = token["spread"] = token["date"][0] = token["code"] = 0
         token["follows_name"] = count > 0 and room.tokens[count - 1]["start"] < named_to - 1 <= at
         is_number = spelt[at] == 48
         is_read = is_number and room.origins[at] < read_to
@@ -172,6 +189,8 @@ def split(text: Array, vocabulary: Vocabulary, room: Room) -> int:
         token["start"], token["size"] = at, end - at
         if count and token["number"] and not is_number and spelt[room.tokens[count - 1]["start"]] != 48:
             is_read = _joins_numeral(room.tokens[count - 1], token)
+        if mark == _DOT and end + 1 < size and spelt[end + 1] == 48:
+            is_read = cues_at(room.tokens, count - 1) & SHORTENED != 0
         count, at = count + (not is_read), end + (spelt[end] == SPACE)
     return count
 

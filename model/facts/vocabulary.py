@@ -17,6 +17,8 @@ from slipwatch.model.topic import ANY_HAZARD, Topic
     HAZARD,  # names the topic's own
     RIVAL,  # names something else that kills people
     CAUSES,
+    BRINGS,  # and what follows it is the effect
+    WITHOUT,  # what follows it has not come
     HAPPENED,
     FRESH,  # and has only just
     ACTS,  # is fresh straight after the hazard's name: "landslides close"
@@ -54,6 +56,7 @@ from slipwatch.model.topic import ANY_HAZARD, Topic
     BETWEEN,
     ROUTE,
     ROAD,
+    SHORTENED,  # a dot between it and a figure ends no sentence
     DETOUR,  # the road after it is the way round
     NOW,
     DAYS_BACK,  # "yesterday"
@@ -73,7 +76,7 @@ from slipwatch.model.topic import ANY_HAZARD, Topic
     RAIN,
     NEAR,  # a place may follow
     SOME,  # "a", "a few": counts days, but no people
-) = (1 << bit for bit in range(59))
+) = (1 << bit for bit in range(62))
 HARM = DEAD | MISSING | INJURED
 
 #: NASA's `landslide_category` and `landslide_trigger`. Of several in one post, the later in the list says more.
@@ -135,12 +138,15 @@ _LISTS = {
     "apart": _meaning(APART),
     "further": _meaning(FURTHER),
     "causes": _meaning(CAUSES),
+    "leads_to": _meaning(CAUSES | BRINGS),
+    "without": _meaning(WITHOUT),
     "other_harm": _meaning(RIVAL),
     "near": _meaning(NEAR),
     "joins": _meaning(JOINS),
     "subclause": _meaning(SUBCLAUSE),
     "between": _meaning(BETWEEN),
     "route": _meaning(ROUTE | LABEL),
+    "shortened": _meaning(SHORTENED),
     "detour": _meaning(DETOUR),
     "road_prefix": _meaning(ROAD),
     "road_suffix": _meaning(ROAD),

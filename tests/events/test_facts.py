@@ -36,6 +36,11 @@ def read(*texts, time=WEDNESDAY, lon=0, topic=TOPIC):
         ("Mudslides kill 17 in the south; 50 missing", (17, 50, 0)),
         ("At least 1,200 people feared dead", (1200, 0, 0)),
         ("Death toll rises to 29", (29, 0, 0)),
+        ("RT @wire: 12 killed in landslide", (12, 0, 0)),
+        ("So sad RT @wire Six missing after landslide", (0, 6, 0)),
+        ("Landslide blocks hwy, 3 dead", (3, 0, 0)),
+        ("Pray for us. 3 dead in landslide", (3, 0, 0)),
+        ("Slide on Hwy. 4 kills two", (2, 0, 0)),
         ("Toll in the hillside landslide goes from 4 to 15, with 9 still missing", (15, 9, 0)),
         ("Bodies of two missing in landslide recovered", (2, 0, 0)),
         ("Bodies of two missing in landslide recovered, bringing the toll to six", (6, 0, 0)),
@@ -199,6 +204,29 @@ def test_kind_and_trigger(text, category, trigger):
         ("Use Route 9 as a detour. A slide has shut Route 4 at MP 12", "Route 4", "MP 12"),
         ("Slide shuts Mill Road; detour via Hwy 6", "Mill Road", None),
         ("Mudslide in Ojai, CA 3 dead", None, None),
+        ("Slide on Hwy. 4 near town", "Hwy. 4", None),
+        ("U.S. 12 is shut by a mudslide", "U.S. 12", None),
+        ("Highway #4 is shut by a mudslide", "Highway #4", None),
+        ("Mudslide along KY 15 kills two", "KY 15", None),
+        ("Mudslide on State Road 9", "State Road 9", None),
+        ("Derrumbe en la CA-9 km 45", "CA-9", "km 45"),
+        ("Erdrutsch auf der B 500", "B 500", None),
+        ("Heyelan nedeniyle D-100 kapandı", "D-100", None),
+        ("国道41号で土砂崩れ", "国道41", None),
+        ("KXY7: a slide has shut US 50", "US 50", None),
+        ("[Lee Co, VA] 911 reports a slide on Route 8", "Route 8", None),
+        ("RT @wire: 12 homes hit by a landslide", None, None),
+        ("RT 12 dead as landslide shuts road", None, None),
+        ("Landslide footage, clip TUE0042, road shut", None, None),
+        ("Aid for the landslides (DR-1234)", None, None),
+        ("Road shut by an M6 quake and its landslides", None, None),
+        ("Rain Triggers Mudslide On Mill Creek Road", "Mill Creek Road", None),
+        ("MUDSLIDE ON MILL CREEK ROAD", "MILL CREEK ROAD", None),
+        ("Mudslide Shuts Down Highway", None, None),
+        ("Mudslide Covers Road Near School", None, None),
+        ("A boulder sits on the National Highway", None, None),
+        ("Landslide on St. Mary's Road", "St. Mary's Road", None),
+        ("Mudslide on 5th Avenue Between Oak Lane And Elm Drive", "5th Avenue", None),
         ("Mud across Quarry Hill Road", "Quarry Hill Road", None),
         ("Queda de barreira na BR-116, km 302", "BR-116", "km 302"),
         ("Longsor tutup jalan Lembah Hijau", "jalan Lembah Hijau", None),
@@ -207,6 +235,31 @@ def test_kind_and_trigger(text, category, trigger):
 )
 def test_road_and_marker(text, road, marker):
     assert read_road(text, read(text)[0]["route"], TOPIC) == (road, marker)
+
+
+@pytest.mark.parametrize(
+    ("text", "trigger"),
+    [
+        ("Floods and landslides hit the valley", "rain"),
+        ("Flood triggers landslide", "flooding"),
+        ("Landslide caused by flooding", "flooding"),
+        ("Landslide triggered due to typhoon", "tropical_cyclone"),
+        ("Frana causata dalle piogge", "rain"),
+        ("Landslide at a gold mine kills 5", "mining"),
+        ("Landslide causes flooding in village", "unknown"),
+        ("Landslide sets off a tremor", "unknown"),
+        ("Deslave provoca inundación en el barrio", "unknown"),
+        ("No rain for weeks, yet a landslide", "unknown"),
+        ("Landslide not caused by earthquake, officials say", "unknown"),
+        ("No injuries in the quake or its landslide", "earthquake"),
+        ("Landslide cleared ahead of monsoon", "unknown"),
+        ("Slide on Hurricane Creek Road", "unknown"),
+        ("Mudslide by the Quaker meeting house", "unknown"),
+        ("A friend of mine saw a landslide", "unknown"),
+    ],
+)
+def test_the_trigger_is_what_came_before_and_set_it_off(text, trigger):
+    assert TRIGGERS[read(text)[0]["trigger"]] == trigger
 
 
 def test_a_verb_straight_after_the_hazard_is_fresh():
