@@ -64,7 +64,8 @@ def read_sightings(key: str, posts: pa.Table, rows: Array, topic: Topic) -> Sigh
     places, at = _usable_places(whole(posts["places"]), rows)
     times, clean = flat(posts["time"])[rows], whole(posts["clean"])
     calendar = calendar_of(times, np.append(flat(places["lon"]), 0)[at[:, 0]])
-    claims = read_claims(clean, rows, calendar, vocabulary_of(topic), _candidates(places, at, topic.events.reach_km))
+    several = _candidates(places, at, topic.events.reach_km)
+    claims = read_claims(posts.select(["text", "clean"]).take(rows), calendar, vocabulary_of(topic), several)
     post, is_part = claims["post"], np.bincount(claims["post"], minlength=len(rows))[claims["post"]] > 1
     wordings = read_wordings(clean, rows, topic)
     _drop_names_of_areas(wordings["words"], places, at, topic)

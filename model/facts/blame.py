@@ -43,7 +43,8 @@ def _is_listed(tokens: Array, at: int, step: int) -> bool:
     other, between = _next_with(tokens, at, step, _DISASTER & ~cues_at(tokens, at))
     is_list = abs(other - at) <= 2 or between & (COMMA | JOINS)
     is_apart = between & (CAUSES | NEAR | HAPPENED | SUBCLAUSE) or (between & COMMA and between & SOME)
-    return bool(other >= 0 and abs(other - at) < _APART and is_list and not is_apart)
+    reach = _APART + 2 * (between & (COMMA | JOINS) == COMMA | JOINS)  # with a third item between them
+    return bool(other >= 0 and abs(other - at) < reach and is_list and not is_apart)
 
 
 @inlined

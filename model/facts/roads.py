@@ -5,8 +5,9 @@ from collections.abc import Iterator
 from functools import lru_cache
 from typing import NamedTuple
 
-from slipwatch.model.reading.languages import facts_of, languages_of, listed
+from slipwatch.model.reading.languages import facts_of, languages_of
 from slipwatch.model.reading.phrases import LONGEST_POST
+from slipwatch.model.reading.words import listed
 from slipwatch.model.topic import Topic
 
 _NAME = r"(?:(?:St|Mt)\. )?[A-ZÀ-ÖØ-ÞİŞĞ][^\W\d_]+(?:['’]s)?"

@@ -5,10 +5,11 @@ from typing import NamedTuple
 import numpy as np
 import pyarrow as pa
 
-from slipwatch.model.compiled import Array, Ragged, frozen, inlined, lean_kernel, utf8, wide
+from slipwatch.model.compiled import Array, Ragged, inlined, lean_kernel, utf8, wide
 from slipwatch.model.facts import vocabulary as cue
 from slipwatch.model.facts.claims import CLAIM, read_claim
 from slipwatch.model.facts.dates import end_of_news
+from slipwatch.model.facts.punctuation import punctuated
 from slipwatch.model.facts.tokens import Room, all_cues, cues_at, ends_sentence, nearest_with, number_at, split
 from slipwatch.model.facts.vocabulary import Vocabulary
 from slipwatch.model.reading import phrases
@@ -188,7 +189,6 @@ def _place_of_own_hazard(tokens: Array, candidates: Array) -> int:
 @lean_kernel
 def _read(
     texts: Ragged,
-    rows: Array,
     calendar: Array,
     vocabulary: Vocabulary,
     rooms: tuple[Room, Room],
@@ -197,8 +197,8 @@ def _read(
     claims: Array,
 ) -> int:
     room, filled, end = rooms[0], 0, 0
-    for post in range(len(rows)):
-        count = split(texts.values[texts.offsets[rows[post]] : texts.offsets[rows[post] + 1]], vocabulary, room)
+    for post in range(len(calendar)):
+        count = split(texts.values[texts.offsets[post] : texts.offsets[post + 1]], vocabulary, room)
         news = end_of_news(room.tokens[:count], calendar[post])
         count = news or count
         tokens, claim, first, found = room.tokens[:count], claims[filled], end, True
@@ -219,10 +219,10 @@ def _read(
     return filled
 
 
-def read_claims(texts: pa.Array, rows: Array, calendar: Array, vocabulary: Vocabulary, several: Candidates) -> Array:
-    """The `CLAIM`s of some rows of folded texts, in order: one for each, and for a round-up one for each incident."""
+def read_claims(posts: pa.Table, calendar: Array, vocabulary: Vocabulary, several: Candidates) -> Array:
+    """The `CLAIM`s of prepared posts, in order: one for each, and for a round-up one for each incident."""
     candidates = np.zeros(len(several.posts) + 1, _CANDIDATE)  # the last is room for sorting
     candidates["post"][:-1], candidates["place"][:-1], candidates["far"][:-1] = several[:3]
-    names = utf8(prepare(pa.table({"text": several.names}))["clean"])
-    claims, rooms = np.zeros(len(rows) + len(candidates), CLAIM), (Room.empty(), Room.empty())
-    return claims[: _read(utf8(texts), frozen(rows), calendar, vocabulary, rooms, candidates, names, claims)]
+    names = utf8(punctuated(prepare(pa.table({"text": several.names}))))
+    claims, rooms = np.zeros(len(posts) + len(candidates), CLAIM), (Room.empty(), Room.empty())
+    return claims[: _read(utf8(punctuated(posts)), calendar, vocabulary, rooms, candidates, names, claims)]

@@ -16,7 +16,8 @@ def _is_code(tokens: Array, at: int) -> bool:
     told = all_cues(tokens)
     if tokens[at + 1]["is_joined"]:
         is_measure = cues & cue.LABEL and (tokens[at]["size"] == 2 or after & cue.TRIGGER)  # "km42", "an M6 quake"
-        return bool((before & cue.NEAR or told & _ROAD_TALK or after & cue.HAZARD) and not is_measure)
+        about = after if tokens[at + 1]["code"] < 10 else told  # so short a code is mostly a tag or a shorthand
+        return bool((before & (cue.NEAR | cue.ROAD) or about & _ROAD_TALK or after & cue.HAZARD) and not is_measure)
     if cues or after & (cue.HAZARD | cue.ROAD | cue.MONTH):
         return False
     is_likely = (before | after) & cue.NEAR or told & _ROAD_TALK

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from slipwatch.model.compiled import Array, inlined, wide
-from slipwatch.model.facts.vocabulary import COMMA, HAZARD, RIVAL, SEMICOLON, SHORTENED, STOP, Vocabulary
+from slipwatch.model.facts.vocabulary import COLON, COMMA, HAZARD, RIVAL, SEMICOLON, SHORTENED, STOP, Vocabulary
 from slipwatch.model.reading import phrases
 from slipwatch.model.text import SPACE, decode
 
@@ -95,7 +95,7 @@ def _read_code(text: Array, start: int, token: Array) -> None:
 
 @inlined
 def _read_number(text: Array, start: int, token: Array) -> int:
-    """Returns where it ends. "1,200" is a count and "17/6/24" a date; "7.2" and "10:30" are neither."""
+    """Returns where it ends. "1,200" is a count, as is the 10 of "10-15"; "17/6/24" is a date; "7.2" is neither."""
     number, at = _digits(text, start)
     token["date"][0], token["date"][2], groups, first_end = number, NO_YEAR, 1, at
     while at + 1 < len(text) and 48 <= text[at + 1] <= 57 and text[at] in (_DOT, _COMMA, _COLON, _SLASH, _DASH):
@@ -104,6 +104,8 @@ def _read_number(text: Array, start: int, token: Array) -> int:
         number = min(1000 * number + value, 10 * MOST_PEOPLE) * thousands
         groups = groups + 1 if not thousands and text[at] != _COLON and text[at] != _COMMA else 9
         token["date"][min(groups, 3) - 1], at = value, after
+    if groups == 2 and text[first_end] == _DASH and token["date"][0] < token["date"][1] <= 2 * token["date"][0] < 3600:
+        number = wide(token["date"][0])
     token["date"][0] *= groups == 3 or (groups == 2 and text[first_end] == _SLASH)
     if first_end - start == 8:  # "20240617"
         token["date"][0] = _digits(text[: start + 4], start)[0]
@@ -168,6 +170,7 @@ def split(text: Array, vocabulary: Vocabulary, room: Room) -> int:
         token, end, longest = room.tokens[count], _word_end(spelt, at), 0
         mark = text[room.origins[at]] if spelt[at] == _DOT else 0
         token["cues"] = STOP * (mark != 0) | COMMA * (mark == _COMMA) | SEMICOLON * (mark == _SEMICOLON)
+        token["cues"] |= COLON * (mark == _COLON)
         token["number"] = token["value"] = token["spread"] = token["date"][0] = token["code"] = 0
         token["follows_name"] = count > 0 and room.tokens[count - 1]["start"] < named_to - 1 <= at
         is_number = spelt[at] == 48

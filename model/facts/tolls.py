@@ -9,6 +9,7 @@ from slipwatch.model.facts.vocabulary import (
     ANOTHER,
     BURIES,
     CAUSES,
+    COLON,
     COMMA,
     DEAD,
     FOLLOWS,
@@ -235,7 +236,9 @@ def _fate(tokens: Array, at: int, is_rising: bool, facts: Array) -> tuple[int, i
     if end < 0:
         return count, last, harm
     if were_missing or all_cues(tokens[last:end]) & MISSING:
-        facts["found"] = count
+        whole = at - 1 - (cues_at(tokens, at - 2) & NEAR != 0)  # "two of the five missing"
+        part = number_at(tokens, whole - 1) * (cues_at(tokens, whole) & NEAR != 0)
+        facts["found"] = count = part if 0 < part < count else count
     return count, last, end if cues_at(tokens, end) & DEAD else before if are_bodies else -1
 
 
@@ -254,12 +257,26 @@ def _note(tokens: Array, harm: int, count: int, is_rising: bool, facts: Array) -
 
 
 @inlined
+def _turn_headings(tokens: Array) -> None:
+    """Makes each word of harm lead its figure where they stand as in a table: "Dead: 4 Missing: 7"."""
+    may_head = 0
+    for at in range(len(tokens)):
+        cues, has_colon = cues_at(tokens, at), cues_at(tokens, at + 1) & COLON != 0
+        is_first = at == may_head or (has_colon and cues_at(tokens, at - 1) & HAZARD)
+        if cues & HARM and is_first and _counts_people(tokens, at + 1 + has_colon):
+            tokens[at]["cues"], may_head = cues & ~FOLLOWS | LEADS, at + 2 + has_colon
+        elif cues & STOP and (at == may_head or not cues & COMMA):
+            may_head = max(may_head, at + 1)
+
+
+@inlined
 def read_tolls(tokens: Array, facts: Array) -> None:
     """Sets the first figure of each kind, `other_deaths`, `found` and `rising`.
 
     One victim, as in "a boy died", yields to any figure. So does any figure to a higher one that the toll "rises to",
     unless a new clause tells of that, or that some bodies "bring the toll to".
     """
+    _turn_headings(tokens)
     at = since = since_find = 0
     while at < len(tokens):
         cues, last = cues_at(tokens, at), at

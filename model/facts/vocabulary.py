@@ -50,6 +50,7 @@ from slipwatch.model.topic import ANY_HAZARD, Topic
     REPLACED,  # the figure after it no longer holds
     STOP,  # any mark that ends a clause
     COMMA,
+    COLON,
     SEMICOLON,
     SUBCLAUSE,
     JOINS,
@@ -76,7 +77,7 @@ from slipwatch.model.topic import ANY_HAZARD, Topic
     RAIN,
     NEAR,  # a place may follow
     SOME,  # "a", "a few": counts days, but no people
-) = (1 << bit for bit in range(62))
+) = (1 << bit for bit in range(63))
 HARM = DEAD | MISSING | INJURED
 
 #: NASA's `landslide_category` and `landslide_trigger`. Of several in one post, the later in the list says more.
@@ -118,6 +119,7 @@ _LISTS = {
     "spared": _meaning(SPARED),
     "missing": _meaning(MISSING | FOLLOWS | HAPPENED),
     "injured": _meaning(INJURED | FOLLOWS | HAPPENED),
+    "hurt": _meaning(INJURED | LEADS | FOLLOWS | HAPPENED),
     "injures": _meaning(INJURED | LEADS | HAPPENED),
     "person": _meaning(PERSON),
     "aged": _meaning(PERSON | UNIT),

@@ -27,7 +27,7 @@ def clean(texts):
 
 def read(*texts, time=WEDNESDAY, lon=0, topic=TOPIC):
     calendar = calendar_of(np.full(len(texts), int(time.timestamp() * 1000)), np.full(len(texts), lon))
-    return read_claims(clean(texts), np.arange(len(texts)), calendar, vocabulary_of(topic), ALONE)
+    return read_claims(prepare_texts(list(texts)), calendar, vocabulary_of(topic), ALONE)
 
 
 @pytest.mark.parametrize(
@@ -41,6 +41,22 @@ def read(*texts, time=WEDNESDAY, lon=0, topic=TOPIC):
         ("Landslide blocks hwy, 3 dead", (3, 0, 0)),
         ("Pray for us. 3 dead in landslide", (3, 0, 0)),
         ("Slide on Hwy. 4 kills two", (2, 0, 0)),
+        ("Landslide killed two and injured five", (2, 0, 5)),
+        ("Two injured three missing in landslide", (0, 3, 2)),
+        ("3 taken to hospital after rockfall", (0, 0, 3)),
+        ("Un éboulement a blessé deux randonneurs", (0, 0, 2)),
+        ("Felssturz verletzt zwei Wanderer", (0, 0, 2)),
+        ("Dead: 4 Missing: 7 Injured: 12 #landslide", (4, 7, 12)),
+        ("Landslide update. Deaths 4, missing 7, injured 12", (4, 7, 12)),
+        ("Landslide fatalities: 7", (7, 0, 0)),
+        ("Landslide: 3 dead 2 missing 10 hurt", (3, 2, 10)),
+        ("Landslide kills half a dozen", (6, 0, 0)),
+        ("Landslide kills 10-15 people", (10, 0, 0)),
+        ("Three of the five missing in landslide found dead", (3, 0, 0)),
+        ("Storms bring floods, power cuts and landslides: 14 dead", (0, 0, 0)),
+        ("Rockslide closes highway\n5 injured", (0, 0, 5)),
+        ("The rockslide has injured\nfive", (0, 0, 5)),
+        ("Driver killed in rockslide, many feared missing | 9 News", (1, 0, 0)),
         ("Toll in the hillside landslide goes from 4 to 15, with 9 still missing", (15, 9, 0)),
         ("Bodies of two missing in landslide recovered", (2, 0, 0)),
         ("Bodies of two missing in landslide recovered, bringing the toll to six", (6, 0, 0)),
@@ -227,6 +243,9 @@ def test_kind_and_trigger(text, category, trigger):
         ("A boulder sits on the National Highway", None, None),
         ("Landslide on St. Mary's Road", "St. Mary's Road", None),
         ("Mudslide on 5th Avenue Between Oak Lane And Elm Drive", "5th Avenue", None),
+        ("Slide shuts the road #news #p2", None, None),
+        ("Landslip on the A9", "A9", None),
+        ("A9 shut by a landslip", "A9", None),
         ("Mud across Quarry Hill Road", "Quarry Hill Road", None),
         ("Queda de barreira na BR-116, km 302", "BR-116", "km 302"),
         ("Longsor tutup jalan Lembah Hijau", "jalan Lembah Hijau", None),
@@ -260,6 +279,15 @@ def test_road_and_marker(text, road, marker):
 )
 def test_the_trigger_is_what_came_before_and_set_it_off(text, trigger):
     assert TRIGGERS[read(text)[0]["trigger"]] == trigger
+
+
+@pytest.mark.parametrize("sign", ["&", "&amp;"])
+@pytest.mark.parametrize(
+    ("text", "deaths"),
+    [("The typhoon set off landslides and killed 30", 0), ("Landslide kills a mother and her son", 2)],
+)
+def test_an_ampersand_reads_as_and(text, deaths, sign):
+    assert read(text, text.replace(" and ", f" {sign} "))["deaths"].tolist() == [deaths, deaths]
 
 
 def test_a_verb_straight_after_the_hazard_is_fresh():
