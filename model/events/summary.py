@@ -24,6 +24,7 @@ from slipwatch.model.events.sightings import PRECISIONS
 from slipwatch.model.events.signs import CLEAR_RELEVANCE, Signs, is_likely, log_odds
 from slipwatch.model.events.siting import Site, site_of
 from slipwatch.model.events.spots import WIDE_KM
+from slipwatch.model.facts.dates import NEWS_DAYS
 from slipwatch.model.facts.tolls import TOLLS
 from slipwatch.model.facts.vocabulary import CATEGORIES, DEADLY_TRIGGERS, TRIGGERS
 from slipwatch.model.identity import hash_ids
@@ -38,6 +39,7 @@ _FLAGS = (
 )
 _NAMES = ("key", "name", "kind", "country", "region", "district")
 _RANKED = {"role": ROLES, "kind": KINDS, "precision": PRECISIONS, "category": CATEGORIES, "trigger": TRIGGERS}
+_SAME_DAYS = 2 * DAY
 _MOST_SOURCES = 5  # posts named for one fact
 _LEAD_TIME, _NEWS_CYCLE = DAY, DAY / 2
 #: A deadly incident that is really new brings at least one post for so many deaths.
@@ -149,7 +151,10 @@ def _summary(root: int, rows: pa.Table, columns: Columns, own: Array, witnesses:
 
 def _given(columns: Columns, own: Array, start: int) -> dict[str, Array]:
     """For each fact, the rows that give the value that stands."""
-    told = _originals(columns, own[columns["role"][own] <= MENTION])
+    roles, occurred = columns["role"][own], columns["occurred"][own]
+    # Weeks later, a post that gives the event's own day still tells of it, and has its last toll.
+    is_late_word = (np.abs(occurred - start) <= _SAME_DAYS) & (columns["time"][own] - occurred > NEWS_DAYS * DAY)
+    told = _originals(columns, own[(roles <= MENTION) | ((roles == RETROSPECTIVE) & is_late_word)])
     given = {name: told[most_telling(columns[name][told])] for name in ("category", "trigger")}
     given |= {name: told[commonest(columns[name][told])] for name in ("road", "marker")}
     given["occurred"] = told[credible_date(columns["occurred"][told], columns["precision"][told], start)]

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from slipwatch.model.compiled import Array, called, wide
+from slipwatch.model.compiled import Array, called, inlined, wide
 from slipwatch.model.facts import vocabulary as cue
 from slipwatch.model.facts.dates import read_date
 from slipwatch.model.facts.routes import read_route
@@ -25,6 +25,19 @@ CLAIM = np.dtype(
     ],
     align=True,
 )
+_NOT_YET = cue.WITHOUT | cue.UNTIL | cue.NEAR | cue.LASTS  # "not", "will", "to", "for"
+
+
+@inlined
+def _is_so(tokens: Array, state: int, doubts: int) -> bool:
+    """Whether a word tells of this state with no doubt before it, as there is in "no roads shut" or "will reopen"."""
+    for at in range(len(tokens)):
+        before = cues_at(tokens, at - 1)
+        if not before & (cue.STOP | cue.HARM | cue.HAZARD):
+            before |= cues_at(tokens, at - 2) & cue.WITHOUT
+        if cues_at(tokens, at) & state and not before & doubts:
+            return True
+    return False
 
 
 @called
@@ -35,8 +48,11 @@ def read_claim(tokens: Array, today: Array, claim: Array) -> None:
     claim["found"], claim["rising"] = MOST_PEOPLE * (found & cue.ALL_FOUND != 0), False
     claim["named"], claim["another"] = found & cue.HAZARD != 0, found & cue.APART != 0
     claim["revised"], claim["reopened"] = found & cue.REVISED != 0, found & cue.REOPENED != 0
-    claim["closure"] = found & (cue.CLOSED | cue.REOPENED) == cue.CLOSED
-    claim["explicit"], claim["fresh"] = found & cue.HAPPENED != 0, found & cue.FRESH != 0 or claim["closure"]
+    is_shut = found & cue.CLOSED != 0 and _is_so(tokens, cue.CLOSED, cue.WITHOUT)
+    claim["closure"] = is_shut and not _is_so(tokens, cue.REOPENED, _NOT_YET)
+    claim["explicit"] = found & cue.HAPPENED != 0
+    claim["fresh"] = found & cue.FRESH != 0 or (is_shut and not claim["reopened"])
+    claim["reopened"] &= not claim["closure"]
     claim["road"] = found & cue.ROAD != 0 or claim["route"] != 0
     for at in range(len(tokens)):
         cues, value = cues_at(tokens, at), wide(tokens[at]["value"])

@@ -93,8 +93,11 @@ def _age_of_month(tokens: Array, at: int, today: Array) -> tuple[int, int]:
     numbered = cues_at(tokens, at) & MONTH_NUMBER != 0
     month = number_at(tokens, at - 1) if numbered else wide(tokens[at]["value"])
     day = number_at(tokens, at + 1)
-    if not 1 <= day <= 31 and not numbered:  # "3 May", "3rd May", "3 de mayo"
-        day = number_at(tokens, at - 1) or number_at(tokens, at - 2) * (tokens[max(at - 1, 0)]["size"] <= 2)
+    if not 1 <= day <= 31 and not numbered:  # "3 May", "3rd May", "3 de mayo", "3rd of May"
+        near = at - 1
+        while near > max(at - 3, 0) and not number_at(tokens, near) and tokens[near]["size"] <= 2:
+            near -= 1
+        day = number_at(tokens, near) * (near > at - 3 or cues_at(tokens, near + 1) & UNIT != 0)
     year = 0
     for near in range(at + 4, at, -1):
         year = number_at(tokens, near) if 1800 < number_at(tokens, near) <= today["year"] else year
@@ -146,6 +149,8 @@ def _age_at(tokens: Array, at: int, today: Array) -> tuple[int, int]:
 def _is_another_time(tokens: Array, at: int) -> bool:
     """Whether a time is that of a plan, or the start of the rain in "rain since Sunday has set off a slide"."""
     if (cues_at(tokens, at - 1) | cues_at(tokens, at - 2) | cues_at(tokens, at - 3)) & UNTIL:
+        return True
+    if cues_at(tokens, at - 1) & LASTS and cues_at(tokens, at) & WEEKDAY:  # "shut for the weekend"
         return True
     return bool(cues_at(tokens, at - 1) & AFTER and all_cues(tokens[:at]) & (RAIN | HAZARD) == RAIN)
 

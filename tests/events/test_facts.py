@@ -178,6 +178,15 @@ def test_a_toll_belongs_to_the_hazard_that_took_it(topic, deaths):
         ("Mudslide closes road below last year's fire", UNDATED),
         ("Rain since Monday set off a landslide this morning", 0),
         ("Road shut by a landslide since Monday", 2),
+        ("Landslide on Jul. 8", 2),
+        ("Landslide Jan. 9, 2024", 183),
+        ("Landslide on the 8th of July", 2),
+        ("Landslide on Mon blocked the road", 2),
+        ("Landslide 2 days back", 2),
+        ("Landslide 3 wks ago", 21),
+        ("Landslide closes road for the weekend", UNDATED),
+        ("Landslide shuts road. Repairs begin Monday", UNDATED),
+        ("Landslide kills 3 - The Sunday Times", UNDATED),
         ("May landslide sa daan papunta ng bayan", UNDATED),
     ],
 )
@@ -296,6 +305,22 @@ def test_a_verb_straight_after_the_hazard_is_fresh():
 
 def test_a_road_that_reopens_is_no_closure():
     assert read("Road closed by a slide", "Road reopens after being closed")["closure"].tolist() == [True, False]
+
+
+@pytest.mark.parametrize(
+    ("text", "is_shut"),
+    [
+        ("Road closed by a slide will reopen Friday", True),
+        ("Road shut by a slide, not yet reopened", True),
+        ("Slide closes road; crews work to reopen it", True),
+        ("No injuries, road closed by a slide", True),
+        ("Road closed by landslide reopens", False),
+        ("Road not closed despite a slide", False),
+        ("No roads blocked by the slide", False),
+    ],
+)
+def test_a_closure_or_a_reopening_counts_only_once_it_is_so(text, is_shut):
+    assert read(text)["closure"] == is_shut
 
 
 def test_a_repost_has_the_fingerprints_of_its_original():

@@ -1,4 +1,5 @@
 import random
+from datetime import UTC, datetime, timedelta
 from itertools import pairwise
 
 import numpy as np
@@ -564,3 +565,12 @@ def test_a_toll_that_has_risen_joins_its_event_though_it_names_only_the_country(
 def test_a_road_that_stays_shut_opens_no_second_event():
     later = post(100, "Ojai shops struggle as mudslide keeps Highway 33 closed")
     assert sizes(events(post(0, "Mudslide closes Highway 33 near Ojai"), later)) == [("Ojai", 2)]
+
+
+@pytest.mark.parametrize(("days_before", "deaths"), [(0, 9), (60, 6)])
+def test_a_toll_given_weeks_later_counts_if_its_date_is_the_events(days_before, deaths):
+    first = post(8, "Landslide kills 6 in Pokhara")
+    day = datetime.fromtimestamp(first["time"] / 1000, UTC) - timedelta(days=days_before)
+    talk = [post(8 + 24 * n, f"Pokhara landslide: {word}") for n, word in enumerate(("aid comes", "crews dig") * 8, 1)]
+    late = post(8 + 24 * 17, f"Toll of the {day:%B} {day.day} landslide in Pokhara rises to 9")
+    assert events(first, *talk, late)[0].deaths == deaths
