@@ -154,10 +154,8 @@ def weigh(
     if after_marks & context.SCENE:  # "Rize'de heyelan"
         beyond = words[last + 1 + (words[last]["affix"] != cues.IN_AFTER)]
         after_marks |= context.STRUCK * (touches(beyond) and terms[beyond["term"]]["role"] == cues.HAZARD)
-    odds, marks = (
-        odds + from_before + from_after,
-        marks | after_marks | _indirection(words, first, last, row, terms, style),
-    )
+    indirection = _indirection(words, first, last, row, terms, style)
+    odds, marks = odds + from_before + from_after, marks | after_marks | indirection
     if word["tag"] == HANDLE:  # the account of a place's office or newspaper
         marks &= ~(context.LONGER | context.STREET)
     heads_report = first == 0 and not touches(after) and terms[after["term"]]["role"] == cues.HAZARD  # "Genoa: slide"
@@ -175,7 +173,7 @@ def weigh(
     elif is_code and closes and words[first - 1]["shape"] >= UPPER:
         odds = max(odds, 1.0 if word["shape"] != CAPITALISED else -0.5)
     elif is_code and touches(after) and terms[after["term"]]["role"] == cues.HIGHWAY:  # "#ORHwy6"
-        odds = max(odds, 3.0)
+        odds = max(odds, 5.0)
     elif tags_code or (is_code and not style.shouts and _is_states_road(words, last, terms)):
         odds = max(odds, 1.0)  # "#hitraffic", "OR 22"
     elif is_code and first > 0 and words[first - 1]["shape"] == CAPITALISED and is_state_code(word, terms, buckets):
@@ -185,6 +183,8 @@ def weigh(
     if context.is_dateline(words, first, last, count, terms, style):
         odds, marks = odds + 1, marks | context.OFFSTAGE | context.SETTLEMENT
     marks |= context.OFFSTAGE * context.is_passed_by(words, first, last, marks, terms)
+    if indirection == context.LOCALE:  # the road is the state's own, wherever its tag stands
+        return odds, marks & ~context.LONGER
     return odds, marks | context.read_credit(words, first, last, terms)
 
 

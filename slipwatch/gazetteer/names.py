@@ -23,13 +23,16 @@ _LEAST_PEOPLE_FOR_TAG = 20_000
 #: A hashtag is parted at its capitals, which leaves such a word on the one before it: "#RiodeJaneiro".
 _PARTICLE = r"[ -](d[aeiou]s?|del|of|am|im|sur|on|upon)(?: (l[aeo]s?))?[ -]"
 _SHORT = {"Saint ": "St ", "St. ": "Saint ", "St ": "Saint ", "Mount ": "Mt ", "Fort ": "Ft ", "Santa ": "Sta "}
+_SHORT |= {"Santo ": "Sto ", "Puerto ": "Pto ", "Ciudad ": "Cd ", "Point ": "Pt "}
 _SHORT_LATER = {"Mountain": "Mtn", "Canyon": "Cyn", "Highway": "Hwy", "Parkway": "Pkwy", "Township": "Twp"}
+_SHORT_LATER |= {"Heights": "Hts", "Springs": "Spgs", "Junction": "Jct"}
 #: Patterns, and what else may stand for what they match.
 _REWRITES = (
     (" County$", " Co"),
     (r"^(.+\P{Hiragana}|...+)[市町村县縣県省府都区區镇鎮乡鄉郡]$", r"\1"),
     ("^ال", "لل"),  # "to the" is written as one with the name
     ("owk$", "ok"),
+    ("['’]s ", "s "),
     (r"(?i)^(?:(n)orth|(s)outh|(e)ast|(w)est)(?:ern)? ", r"\1\2\3\4 "),
     ("^Central ", "C "),
     *((f" {long}( |$)", rf" {short}\1") for long, short in _SHORT_LATER.items()),

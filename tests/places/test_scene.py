@@ -225,3 +225,8 @@ def test_a_detour_an_origin_or_a_speakers_town_is_not_the_scene(gazetteer, text,
 def test_a_town_that_only_sends_help_is_doubted(gazetteer):
     sender, scene = (places(gazetteer, f"Pokhara {verb} dogs after the landslide")[0] for verb in ("sends", "needs"))
     assert sender["chance"] < 0.65 < scene["chance"]
+
+
+@pytest.mark.parametrize("opening", ["", "RT @roads: SHUT - "])
+def test_a_states_highway_rules_out_a_small_town_of_another_state(gazetteer, opening):
+    assert places(gazetteer, f"{opening}#IDHwy55 at Cripple Creek due to a slide")[0]["name"] == "Idaho"
