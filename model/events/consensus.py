@@ -10,6 +10,7 @@ _LATEST_QUOTES = 25
 _FIGURES_OVER_VICTIMS = 3  # so many higher figures show that "a boy died" tells of one victim among others
 _HIGH_TOLL = 20  # one slide often takes all of a storm's lower toll
 _SILENT_REPORTS = 5
+_STRAY = 50
 _STEADY_RISE, ANNOUNCED_RISE, _STEEPEST_RISE = 2, 10, 20  # as multiples of the figure before
 _SEARCH_SHIFT = 6 * HOUR
 
@@ -96,6 +97,13 @@ def commonest(codes: Array) -> Array:
 
 
 def most_telling(ranks: Array) -> Array:
-    """The reports that have the highest rank, of those that a fifth as many have as the commonest. 0 is none."""
+    """The reports that have the highest rank, of those that a fifth as many have as the commonest. 0 is none.
+
+    In a large event, a rank that under one report in fifty has is a stray word.
+    """
     counts = np.bincount(ranks, minlength=2)[1:]
-    return np.flatnonzero(ranks == 1 + np.flatnonzero(5 * counts >= counts.max())[-1])
+    if _STRAY * counts.max() < len(ranks):
+        return np.zeros(0, np.int64)
+    return np.flatnonzero(
+        ranks == 1 + np.flatnonzero((5 * counts >= counts.max()) & (_STRAY * counts >= len(ranks)))[-1]
+    )

@@ -93,6 +93,12 @@ TRIGGERS = (
 #: Those that kill by themselves, so that a toll may be theirs.
 DEADLY_TRIGGERS = ("flooding", "volcano", "tropical_cyclone", "earthquake")
 _RAINS = ("rain", "downpour", "continuous_rain", "monsoon")
+#: What can set off the built-in hazards that are no slide.
+_OWN_TRIGGERS = {
+    "flood": (*_RAINS, "tropical_cyclone", "snowfall_snowmelt", "dam_embankment_collapse", "leaking_pipe"),
+    "earthquake": (),
+    "wildfire": (),
+}
 
 #: `value` is a count, days, or a place in its list, as the cue asks. For a time, `spread` is its vagueness in days.
 MEANING = np.dtype([("cues", "i8"), ("number", "i2"), ("value", "i2"), ("spread", "i4")])
@@ -224,6 +230,9 @@ def _vocabulary(topic: Topic) -> tuple[Lexicon, Array, int]:
     own = (phrase for keyword in topic.keywords if keyword not in known for phrase in keyword_phrases(keyword))
     found += [(phrase, _meaning(HAZARD), len(numbers)) for phrase in own]
     meanings = np.array([_meaning(0), *(meaning for _, meaning, _ in found)], MEANING)
+    if topic.hazard in _OWN_TRIGGERS:
+        possible = np.isin(meanings["value"], [TRIGGERS.index(name) for name in _OWN_TRIGGERS[topic.hazard]])
+        meanings["value"][(meanings["cues"] & CATEGORY != 0) | ((meanings["cues"] & TRIGGER != 0) & ~possible)] = 0
     if topic.hazard == ANY_HAZARD:
         meanings["cues"] &= ~(RIVAL | RAIN)
     return lexicon_of([Phrase(text, 1, language) for text, _, language in found]), frozen(meanings), len(numbers)

@@ -75,7 +75,7 @@ _CUES = {
         eruption blizzard drought outbreak explosion disaster relief rains deslave derrumbe deslizamiento
         deslizamento alud sismo terremoto frana éboulement erdrutsch felssturz heyelan longsor banjir gempa pahiro
         landslips mudflow huaico huayco aluvión smottamento frane glissement murgang mure murenabgang hangrutsch
-        steinschlag epicentre epicenter epicentro
+        steinschlag epicentre epicenter epicentro temblor
         भूस्खलन पहिरो سيول أمطار زلزال فيضانات انهيار""",
     ),
     # A wildfire is often named after the road or creek where it began.

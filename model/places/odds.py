@@ -7,7 +7,7 @@ place can explain is mostly something else: "Reading", "Obama", "Oasis".
 import numpy as np
 
 from slipwatch.model.compiled import Array
-from slipwatch.model.places.cues import ADJECTIVE, NO_ROLE, OF, TOWARDS
+from slipwatch.model.places.cues import ADJECTIVE, HAZARD, NO_ROLE, OF, TOWARDS
 from slipwatch.model.places.words import UNSPACED, Spelling
 
 #: Frequencies and log-odds are kept in tenths, to fit a byte.
@@ -41,6 +41,7 @@ TERM = np.dtype(
 )
 #: Values of `word_class`.
 UNKNOWN, OTHER, SURNAME, FORENAME, PLACE_LIKE = range(5)
+_ARTICLE_ZIPF = 6.8
 _CLASS_ODDS = np.array([0, -0.5, -1.0, -2.0, 1.0])
 
 
@@ -54,6 +55,8 @@ def describe_phrases(terms: Array, rows: Array, spelling: Spelling, parts: Array
         rarest = np.minimum.reduceat(parts[field], starts).astype(int) - less * TENTHS * (lengths - 1)
         terms[field][rows[phrase]] = np.maximum(rarest, 0)[phrase]
     terms["word_class"][rows[phrase & (parts["word_class"][starts] == FORENAME)]] = SURNAME
+    after_article = phrase & (lengths == 2) & (parts["foreign"][starts] >= _ARTICLE_ZIPF * TENTHS)
+    terms["role"][rows[after_article & (parts["role"][starts + lengths - 1] == HAZARD)]] = HAZARD  # "El Alud"
     # Two characters meet by chance where nothing marks the ends of words, so such a pair counts as frequent.
     brief = rows[unspaced & (lengths <= 2)]
     terms["foreign"][brief] = np.maximum(terms["foreign"][brief], 4.2 * TENTHS)

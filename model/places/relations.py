@@ -82,6 +82,7 @@ def ratio_of(site: Array, other: Array, bond: int, weights: Weights) -> float:
         # The smaller the place that holds the other, the less likely the two are to meet by chance.
         ratio = national if outer["kind"] == COUNTRY else regional if outer["kind"] == REGION else 0.0
         ratio = ratio or min(weights.nearby * regional * (100 / max(float(outer["radius_km"]), 100.0)) ** 2 + 2, 5000)
+        ratio *= weights.in_state if tied == 2 and outer["kind"] == REGION else 1.0
         return float(ratio * (weights.qualified if tied == 2 else 3 if tied == 1 else 1))
     excluded = is_finer(site, other)
     if relation == NEAR:

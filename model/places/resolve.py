@@ -123,7 +123,7 @@ def _bond(mentions: Array, at: int, other: int) -> int:
 def _hear(choice: Array, witness: Array, bond: int, hint: bool, candidates: Array, weights: Weights) -> None:
     """Multiplies the ratios of one mention's candidates by what another says of each."""
     # Even an ordinary word is heard where it stands as the other half of an address.
-    trust = 0.5 if hint else 0.995 if bond == 3 else 0.97
+    trust = 0.5 if hint else 0.995 if bond >= 2 else 0.97
     belief = max(float(witness["belief"]), 0.1 if abs(bond) == 2 else 0.0) * trust
     for at in range(choice["start"], choice["stop"] if belief > 1e-3 else 0):
         site, ratio, loose = candidates[at]["site"], 0.0, 0.0

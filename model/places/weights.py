@@ -43,8 +43,10 @@ class Weights(NamedTuple):
     unrelated: float = 0.6
     outside: float = 0.08
     contradicted: float = 0.01
-    #: The factor for a division that follows the name and holds it.
+    #: The factor for a division that follows the name and holds it; and the further one for a state or province, in
+    #: which a city's namesake seldom lies by chance.
     qualified: float = 50.0
+    in_state: float = 10.0
     #: The ratio for an unlisted namesake, where a division is named.
     unlisted_within: float = 3.0
     #: The share of the log-ratio of all this evidence that speaks for a place being meant at all.

@@ -299,6 +299,20 @@ def test_an_ampersand_reads_as_and(text, deaths, sign):
     assert read(text, text.replace(" and ", f" {sign} "))["deaths"].tolist() == [deaths, deaths]
 
 
+@pytest.mark.parametrize(
+    ("topic", "text", "trigger"),
+    [
+        ("earthquake", "Earthquake and rockfall hit the coast after a hurricane", "unknown"),
+        ("wildfire", "Crews at the wildfire hope for rain", "unknown"),
+        ("flood", "Floods in the shadow of the volcano", "unknown"),
+        ("flood", "Typhoon brings floods and rockfall", "tropical_cyclone"),
+    ],
+)
+def test_another_hazard_has_no_kind_of_slide_and_only_a_trigger_that_can_cause_it(topic, text, trigger):
+    (claim,) = read(text, topic=load_topic(topic))
+    assert (CATEGORIES[claim["category"]], TRIGGERS[claim["trigger"]]) == ("unknown", trigger)
+
+
 def test_a_verb_straight_after_the_hazard_is_fresh():
     assert read("Landslides isolate six villages", "We live close to a landslide")["fresh"].tolist() == [True, False]
 
