@@ -103,14 +103,16 @@ def _marks_of(role: int) -> int:
 
 @inlined
 def _follows_hazard(words: Array, first: int, terms: Array) -> bool:
-    """Whether only words that lead to a place part a name from the hazard: "landslide in the village of"."""
+    """Whether only words that lead to a place, or tell of harm, part a name from the hazard: "slide in the town of"."""
+    is_in = first > 0 and terms[words[first - 1]["term"]]["role"] in (cues.IN, cues.NEAR)
     for at in range(first - 1, max(first - 6, -1), -1):
         role = terms[words[at]["term"]]["role"]
         if role == cues.HAZARD:
             return at < first - 1
         leads = cues.IN <= role <= cues.SETTLEMENT or role in (cues.NEAR, cues.ARTICLE)
         is_its_stuff = 1 < at < first - 1 and terms[words[at - 1]["term"]]["role"] == cues.OF  # "glissement de terrain"
-        if not touches(words[at]) or not (leads or (is_its_stuff and words[at]["shape"] == LOWER)):
+        is_its_harm = is_in and role == cues.NO_ROLE and terms[words[at]["term"]]["odds"] <= 0  # "kills three in"
+        if not touches(words[at]) or not (leads or is_its_harm or (is_its_stuff and words[at]["shape"] == LOWER)):
             break
     return False
 

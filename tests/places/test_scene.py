@@ -230,3 +230,7 @@ def test_a_town_that_only_sends_help_is_doubted(gazetteer):
 @pytest.mark.parametrize("opening", ["", "RT @roads: SHUT - "])
 def test_a_states_highway_rules_out_a_small_town_of_another_state(gazetteer, opening):
     assert places(gazetteer, f"{opening}#IDHwy55 at Cripple Creek due to a slide")[0]["name"] == "Idaho"
+
+
+def test_the_hazard_is_in_the_place_where_it_did_harm(gazetteer):
+    assert places(gazetteer, "Officials in Kathmandu say a landslide killed 3 in Gorkha")[0]["name"] == "Gorkha"
