@@ -574,3 +574,7 @@ def test_a_toll_given_weeks_later_counts_if_its_date_is_the_events(days_before, 
     talk = [post(8 + 24 * n, f"Pokhara landslide: {word}") for n, word in enumerate(("aid comes", "crews dig") * 8, 1)]
     late = post(8 + 24 * 17, f"Toll of the {day:%B} {day.day} landslide in Pokhara rises to 9")
     assert events(first, *talk, late)[0].deaths == deaths
+
+
+def test_a_post_whose_id_is_also_its_key_opens_an_event():
+    assert sizes(events(post(0, BURIED, id="k"))) == [("Pokhara", 1)]
