@@ -33,7 +33,10 @@ _KNOWN_ABROAD = 300_000
 #: Their codes are written as those of states are.
 _US_TERRITORIES = ("GU", "PR", "VI")
 _DIVISION_WORD = re.compile(DIVISION_WORD)
-_TOWN_AFTER = re.compile(r"(?<=....)(?: City| Terme|(?<=.....)(?: \(| del? | d[aio] | am | upon |-on-|-by-|-sur-).*)$")
+_QUALIFIER = r" \(| del? | d[aio] | d['’]| [ai]m | an der | upon |-(?:on|by|sur|en|les?)-"
+_TOWN_AFTER = re.compile(rf"(?<=....)(?: City| Terme|(?<=.....)(?:{_QUALIFIER}).*)$")
+#: Not in the United States, where a hyphen joins neighbouring suburbs for the census.
+_SECOND_NAME = re.compile(r"(?<=\w{8})-[A-Z].*")
 _BETWEEN_NAMES = re.compile(r" - |(?<=\w{3}) ?/ ?(?=\w{3})|(?<=[A-ɏ]) (?=[Ͱ-ⵯ])|(?<=[Ͱ-ⵯ]) (?=[A-Z])")
 _GENERIC = re.compile(
     r"(?:(?:the|north|south|east|west|ern|central|centre|upper|lower|far|coast|capital|lakes|national|park|islands?"
@@ -320,6 +323,7 @@ def _town(town: Town) -> Place:
     place = Place(town.name, TOWN, country, town.latitude, town.longitude, town_radius_km(people), people)
     place.call([town.name], 1)
     place.call([bare_name(town.name), _TOWN_AFTER.sub("", town.name)], 0.3)
+    place.call([_SECOND_NAME.sub("", town.name)] * (place.country != "US"), 0.3)
     for name in town.alternatenames:
         # Those in small letters are machine-made, and capitals are airports.
         wanted = 1 < len(name) < 32 and not name.islower() and not name.isupper() and not re.search(r"[,،(\d]", name)

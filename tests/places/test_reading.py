@@ -40,6 +40,7 @@ def names(found):
         ("उत्तराखंड में भूस्खलन", ["Uttarakhand/IN"]),
         ("انهيار أرضي في اليمن", ["Yemen/YE"]),
         ("Flooding in Delhi, Iowa", ["Delhi/US", "Iowa/US"]),
+        ("Rockfall near Chamonix", ["Chamonix-Mont-Blanc/FR"]),
         ("Landslip in N Yorks", ["North Yorkshire/GB"]),
         ("Landslip in Hants", ["Hampshire/GB"]),
         ("Mudslide in L.A. County", ["Los Angeles County/US"]),
