@@ -36,24 +36,24 @@ class Signs(NamedTuple):
 #: The signs that tell of the place; the others tell of the incident.
 OF_PLACE = ("place", "disagreement", "vague", "borrowed")
 #: In log-odds. `python -m benchmarks.confidence` fits them, apart from the last four.
-INCIDENT_START, PLACE_START = -3.25, -0.01
+INCIDENT_START, PLACE_START = -3.26, -0.04
 WEIGHTS = Signs(
-    witnesses=0.79,
-    relevance=1.28,
-    place=0.75,
+    witnesses=0.82,
+    relevance=1.26,
+    place=0.76,
     disagreement=-1.14,
-    vague=-1.08,
-    explicit=1.52,
-    fresh=0.87,
-    road=0.79,
+    vague=-1.09,
+    explicit=1.55,
+    fresh=0.91,
+    road=0.76,
     toll=0.74,
-    unheard=-2.22,
-    trickle=-0.55,
-    aftermath=-0.69,
+    unheard=-2.21,
+    trickle=-0.53,
+    aftermath=-0.68,
     looking_back=-2.04,
-    recalled=-0.77,
+    recalled=-0.74,
     borrowed=-2.50,
-    overshadowed=-0.58,
+    overshadowed=-0.61,
     unnamed=-1.5,
     denied=-4.0,
     answered=1.5,

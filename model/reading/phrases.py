@@ -75,13 +75,8 @@ def _put_number(text: Array, at: int, year: int, out: Array, size: int) -> tuple
 
 
 @inlined
-def _ends_in_repost_mark(out: Array, size: int) -> bool:
-    return bool(size > 3 and out[size - 4] == out[size - 1] == SPACE and out[size - 3] == 114 and out[size - 2] == 116)
-
-
-@inlined
 def spell(text: Array, year: int, out: Array, origins: Array) -> int:
-    """Writes a folded text in the one spelling, without account names or the "RT" before one, and returns its size.
+    """Writes a folded text in the one spelling, without account names, and returns its size.
 
     Where `out` has the placeholder of a number or a mark, `origins` gets the byte of `text` at which that starts.
     """
@@ -103,7 +98,6 @@ def spell(text: Array, year: int, out: Array, origins: Array) -> int:
             size = put_word(_STOP, out, size)
             origins[size - 2] = at
         else:
-            size -= 3 * (point == AT and _ends_in_repost_mark(out, size))
             while point == AT and after < len(text) and (97 <= text[after] <= 122 or 48 <= text[after] <= 95):
                 after += 1
             size += out[size - 1] != SPACE
