@@ -109,7 +109,7 @@ def landslides(bench: Bench) -> Iterator[Row]:
         bench.slipwatch("retrain", "--workspace", workspace)
         measures.append(partial(scoring.labels, training=bench.export("training", workspace)))
     scored = parts(bench, posts)
-    for number, (name, target) in enumerate((("precision", ">= 0.985"), ("recall", ">= 0.80"))):
+    for number, (name, target) in enumerate((("precision", ">= 0.99"), ("recall", ">= 0.80"))):
         beside = f"the exact cell {measures[1](scored[0])[number]:.3f}"
         yield row(f"Labels from ground truth: {name}", _nth(measures[0], number), scored, target, beside)
 
