@@ -52,7 +52,8 @@ class Sightings(NamedTuple):
 def post_hashes(key: str, id_hashes: Array) -> Array:
     """Hashes that tell posts apart across keys. An event's id is that of the post that opened it."""
     own = hash_ids(pa.array([key]))[0]
-    return np.where(id_hashes == own, own, id_hashes ^ own)  # 0 stands for no event
+    hashes: Array = np.where(id_hashes == own, own, id_hashes ^ own)  # 0 stands for no event
+    return hashes
 
 
 def or_null(numbers: Array) -> pa.Array:
