@@ -68,9 +68,10 @@ def is_another_toll(deaths: Array, other_deaths: Array) -> Array:
 
 
 def is_unrepeated(deaths: Array) -> Array:
-    """Which report gives a high toll, where no other gives any, though several came after it."""
-    is_alone = np.count_nonzero(deaths) == 1 and deaths.argmax() < len(deaths) - _SILENT_REPORTS
-    return np.asarray((deaths >= _HIGH_TOLL) & is_alone)
+    """Which report gives a high toll that no other comes near, though several came after it."""
+    near = ANNOUNCED_RISE * deaths >= deaths.max(initial=0)
+    is_alone = np.count_nonzero(near) == 1 and deaths.argmax() < len(deaths) - _SILENT_REPORTS
+    return np.asarray((deaths >= _HIGH_TOLL) & near & is_alone)
 
 
 def credible_date(occurred: Array, vagueness: Array, start: int) -> Array:

@@ -29,8 +29,11 @@ _COOLING = 1.5  # of the logarithm of an event's heat, in the quiet that ends a 
 _WARM, _BUSY, _PER_HEAT = 1.5, 15, 1.3
 _FIRST_WORD, _PER_WORD, _MOST_WORDS, _PER_SIZE = 2.9, 0.8, 5, -0.65
 _SAME_ROUTE, _OTHER_ROUTE, _SAME_TOLL, _OTHER_TOLL, _OTHER_CATEGORY = 1.4, -1.3, 2.5, -0.9, -1.9
+_OTHER_ORIGIN = -4.0
 _FEW_TEXTS = 3
-_PIN_KM = 3
+_PIN_KM, _VAGUE_KM = 3, 3 * WIDE_KM
+_TIED = 1.0  # the least weight of words and facts that ties two reports
+_AT_FIRST = 1 / 6  # of the quiet that ends an event
 _BEYOND_REACH_KM = 120  # that shared words can bridge
 
 
@@ -67,10 +70,13 @@ def _word_bits(word: int) -> tuple[int, int]:
 
 
 @inlined
-def note_report(event: Array, link: Array, words: Array) -> None:
+def note_report(event: Array, link: Array, words: Array, scale: Scale) -> None:
     """Keeps what later posts are compared with."""
     event["deaths"] = link["deaths"] or event["deaths"]
     event["categories"] |= (link["category"] > 0) << link["category"]
+    if link["explicit"] and link["time"] - event["last"] > _AT_FIRST * scale.quiet:
+        event["told"] = link["time"]
+    event["origins"] |= link["origin"]
     event["routes"] |= (link["route"] > 0) * route_bit(wide(link["route"]))
     for word in words:
         if word:
@@ -123,6 +129,8 @@ def _weigh_content(event: Array, link: Array, shared: float, scale: Scale) -> fl
         weight += _SAME_TOLL if alike else _OTHER_TOLL
     if link["category"] and event["categories"] and not event["categories"] >> link["category"] & 1:
         weight += _OTHER_CATEGORY
+    if link["origin"] and event["origins"] and not event["origins"] & link["origin"]:
+        weight += _OTHER_ORIGIN
     return float(weight)
 
 
@@ -147,18 +155,33 @@ def _weigh_place(event: Array, link: Array, spots: Array, scale: Scale) -> float
             weight += _BEYOND_REACH * float(min(own["chance"], spot["chance"])) * (beyond > reach)
             return weight + _ON_THE_PIN * bool(event["pinned"] and beyond + wider < _PIN_KM)
     elif meets(own, spot, reach):
-        claims_finer = own["km"] > 2 * WIDE_KM and spot["km"] <= WIDE_KM
-        if claims_finer and (event["pinned"] or abs(link["time"] - event["first"]) > scale.quiet):
-            return _NEVER  # a vague event must be young to claim a precise report
         return _HELD + _PER_WIDTH * float(np.log(wider / WIDE_KM))
     if event["pinned"] or link["another"]:
         return _NEVER
     if are_namesakes(spot, own):
         return _NAMESAKE
-    if not spots[1]["key"] or not meets(own, spots[1], reach):
-        return _NEVER
     # "Boise crews fight the Colorado fires": while an event is busy, even its country says what is meant.
-    return _NEXT_PLACE if spots[1]["km"] <= 5 * WIDE_KM or heat(event, wide(link["time"]), scale) > _BUSY else _NEVER
+    is_busy = heat(event, wide(link["time"]), scale) > _BUSY
+    for at in range(1, len(spots)):
+        counts = is_busy or (at == 1 and spots[at]["km"] <= 5 * WIDE_KM)
+        if counts and spots[at]["key"] and meets(own, spots[at], reach):
+            return _NEXT_PLACE
+    return _NEVER
+
+
+@inlined
+def _is_coincidence(event: Array, link: Array, spot: Array, content: float, scale: Scale) -> bool:
+    """Whether a town's lying in a state or country is too little to tie their reports, as it has many incidents.
+
+    A vague event takes a precise report on that alone only in the first hours of its news, and with words or facts in
+    common only while it is young. A small precise event needs those too, before it takes a vague report's toll.
+    """
+    own, is_tied = event["spot"], content >= _TIED
+    if own["km"] > _VAGUE_KM >= spot["km"]:
+        is_news = abs(link["time"] - max(event["told"], event["first"])) <= _AT_FIRST * scale.quiet
+        return bool(event["pinned"] or abs(link["time"] - event["first"]) > scale.quiet or not (is_tied or is_news))
+    is_small = event["texts"] < WELL_KNOWN
+    return bool(spot["km"] > _VAGUE_KM >= own["km"] and link["deaths"] and is_small and not is_tied)
 
 
 @inlined
@@ -168,11 +191,15 @@ def fit_by_place(event: Array, link: Array, spots: Array, wording: Array, scale:
     if weight == _NEVER:
         return weight
     lately = heat(event, wide(link["time"]), scale)
-    if lately > _WARM and meets(event["spot"], spots[0], scale.reach_km * growth(event)):
+    is_there = meets(event["spot"], spots[0], scale.reach_km * growth(event))
+    if lately > _WARM and is_there:
         weight += min(_PER_HEAT * float(np.log(lately / _WARM)), _IN_A_DISASTER)
     same_spot = km_between(event["spot"], spots[0]) <= scale.reach_km / 2 or event["pinned"]
-    shared = max(shared_words(event, wording), 1.0 if same_spot else 0.0)
-    return weight + _weigh_time(event, link, scale) + _weigh_content(event, link, shared, scale)
+    shared = max(shared_words(event, wording), same_spot * min(_VAGUE_KM / spots[0]["km"], 1))
+    content = _weigh_content(event, link, shared, scale)
+    if is_there and _is_coincidence(event, link, spots[0], content, scale):
+        return _NEVER
+    return weight + _weigh_time(event, link, scale) + content
 
 
 @inlined

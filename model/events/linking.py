@@ -20,7 +20,7 @@ from slipwatch.model.events.fit import (
 from slipwatch.model.events.memory import Memory, event_row, open_event, remember_text, text_row
 from slipwatch.model.events.recalls import is_overshadowed, recall_place, times_recalled
 from slipwatch.model.events.roles import FOLLOW_UP, FORECAST, MENTION, OLD_COPY, REPORT, RETROSPECTIVE
-from slipwatch.model.events.spots import WIDE_KM, km_between, meets
+from slipwatch.model.events.spots import SURE, WIDE_KM, km_between, meets
 from slipwatch.model.records import HOUR
 
 #: What the kernel reads and writes for each post. An id of 0 is none. `borrowed` counts the votes of its words for
@@ -30,7 +30,7 @@ from slipwatch.model.records import HOUR
 LINK = np.dtype(
     [
         *((name, "i8") for name in ("time", "occurred", "hash", "event", "absorbs", "original")),
-        *((name, "i4") for name in ("route", "deaths", "victims", "category", "recalled", "borrowed")),
+        *((name, "i4") for name in ("route", "deaths", "victims", "category", "origin", "recalled", "borrowed")),
         ("role", "u1"),
         *((name, "?") for name in ("explicit", "fresh", "rising", "another", "overshadowed", "early")),
     ],
@@ -114,13 +114,18 @@ def _event_at_place(memory: Memory, link: Array, spots: Array, wording: Array, n
 @inlined
 def _witness(event: Array, link: Array, spot: Array, wording: Array, scale: Scale) -> None:
     """Counts an independent report. One that names only a large country does not keep an event in it alive."""
-    own = event["spot"]
     event["texts"] += 1
-    is_telling = spot["km"] <= max(5 * WIDE_KM, own["km"]) or shared_words(event, wording) >= 2
-    note_report(event, link, wording["words"])
+    is_telling = spot["km"] <= max(5 * WIDE_KM, event["spot"]["km"]) or shared_words(event, wording) >= 2
+    note_report(event, link, wording["words"], scale)
     if is_telling:
         event["heat"] = heat(event, wide(link["time"]), scale) + 1
         event["first"], event["last"] = min(event["first"], link["time"]), max(event["last"], link["time"])
+
+
+@inlined
+def _vote(event: Array, spot: Array, scale: Scale) -> None:
+    """Counts a report for its place, which the event takes if that is finer or has overtaken its own."""
+    own = event["spot"]
     if spot["key"] == own["key"]:
         event["lead"], own["chance"] = event["lead"] + spot["chance"], max(own["chance"], spot["chance"])
     elif spot["key"] and max(spot["km"], own["km"]) <= WIDE_KM and km_between(spot, own) <= scale.reach_km:
@@ -130,6 +135,12 @@ def _witness(event: Array, link: Array, spot: Array, wording: Array, scale: Scal
         finer = own["km"] > max(WIDE_KM, 2 * spot["km"]) and (own["is_country"] or spot["km"] <= WIDE_KM)
         if finer or event["lead"] < 0:
             event["spot"], event["lead"] = spot, spot["chance"]
+
+
+@inlined
+def _is_better(spot: Array, own: Array) -> bool:
+    """Whether a copy's place says more than the event's, as a story's fuller copies may."""
+    return bool(own["km"] > max(WIDE_KM, 2 * spot["km"]) or (own["chance"] < SURE <= spot["chance"]))
 
 
 @inlined
@@ -176,7 +187,7 @@ def _event_of(memory: Memory, link: Array, spots: Array, wording: Array, scale: 
     if link["recalled"] >= 2 and not link["fresh"]:
         link["role"] = RETROSPECTIVE
         return -1
-    link["overshadowed"] = is_overshadowed(memory, time, spot, scale)
+    link["overshadowed"] = is_overshadowed(memory, time, spot, link["deaths"] > 0, scale)
     row = open_event(memory, wide(link["hash"]), time, spot)
     memory.events[row]["apart"] = link["another"]
     return row
@@ -190,14 +201,16 @@ def _follow_copy(memory: Memory, link: Array, spot: Array, text: Array, scale: S
     if link["time"] - text["time"] > scale.quiet:
         link["role"] = OLD_COPY
         return row if row >= 0 and silence(memory.events[row], wide(link["time"]), scale) <= 1 else -1
-    if row >= 0 and not (spot["key"] and meets(memory.events[row]["spot"], spot, 3 * scale.reach_km)):
-        link["role"] = max(link["role"], MENTION)
+    if row >= 0:
+        own = memory.events[row]["spot"]
+        if not (spot["key"] and (meets(own, spot, 3 * scale.reach_km) or are_namesakes(own, spot))):
+            link["role"] = max(link["role"], MENTION)
     return row
 
 
 @lean_kernel
 def link_posts(memory: Memory, links: Array, spots: Array, wordings: Array, scale: Scale) -> None:
-    """Fills in `links`, and updates the memory. `spots` has each post's first two places."""
+    """Fills in `links`, and updates the memory. `spots` has each post's first few places."""
     events, texts = memory.events, memory.texts
     for post in range(len(links)):
         link, spot, wording = links[post], spots[post, 0], wordings[post]
@@ -220,10 +233,12 @@ def link_posts(memory: Memory, links: Array, spots: Array, wordings: Array, scal
             serial, opened = event["serial"], event["texts"] == 0
             link["event"], event["used"] = event["id"], memory.counts[1]
             link["early"] = event["texts"] < WELL_KNOWN and (opened or not is_copy)
-            is_news = link["role"] <= FOLLOW_UP and not is_copy
-            if opened or (is_news and silence(event, wide(link["time"]), scale) <= 1):
-                lend_words(memory, wording["words"], row, wide(link["time"]), scale)
-                _witness(event, link, spot, wording, scale)
+            if opened or (link["role"] <= FOLLOW_UP and silence(event, wide(link["time"]), scale) <= 1):
+                if opened or not is_copy:
+                    lend_words(memory, wording["words"], row, wide(link["time"]), scale)
+                    _witness(event, link, spot, wording, scale)
+                if opened or not is_copy or _is_better(spot, event["spot"]):
+                    _vote(event, spot, scale)
         looks_back = (said == RETROSPECTIVE and (row < 0 or events[row]["texts"] < WELL_KNOWN)) or (
             said == FOLLOW_UP and row < 0
         )

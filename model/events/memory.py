@@ -13,14 +13,15 @@ from slipwatch.model.compiled import Array, inlined, wide
 from slipwatch.model.events.spots import SPOT
 
 WORD_SLOTS = 32
-#: `first` and `last` are the times of independent reports, and `heat` is `fit.heat` at the last. `lead` is how far its
-#: spot is ahead of others in a running vote. `into` is the serial of the event that absorbed it. One that is `pinned`
-#: has the analyst's place, and one that is `apart` was reported as another incident than its neighbour. `categories`
-#: and `routes` have a bit for each that its reports give, and `words` is a Bloom filter of their uncommon words.
+#: `first` and `last` are the times of independent reports, `told` that of the latest news to come after a lull, or
+#: 0, and `heat` is `fit.heat` at the last. `lead` is how far its spot is ahead of others in a running vote. `into` is
+#: the serial of the event that absorbed it. One that is `pinned` has the analyst's place, and one that is `apart` was
+#: reported as another incident than its neighbour. `categories`, `origins` and `routes` have a bit for each that its
+#: reports give, and `words` is a Bloom filter of their uncommon words.
 EVENT = np.dtype(
     [
-        *((name, "i8") for name in ("serial", "id", "first", "last", "used", "into", "texts", "deaths", "categories")),
-        ("routes", "i8"),
+        *((name, "i8") for name in ("serial", "id", "first", "last", "told", "used", "into", "texts", "deaths")),
+        *((name, "i8") for name in ("categories", "origins", "routes")),
         ("words", "i8", WORD_SLOTS),
         ("lead", "f8"),
         ("heat", "f8"),
@@ -101,6 +102,7 @@ def open_event(memory: Memory, number: int, time: int, spot: Array) -> int:
     event["serial"], event["id"], event["used"] = max(event["serial"], row) + MOST_EVENTS, number, memory.counts[1]
     event["first"] = event["last"] = time
     event["into"] = event["texts"] = event["lead"] = event["deaths"] = event["categories"] = event["routes"] = 0
+    event["origins"] = event["told"] = 0
     for slot in range(WORD_SLOTS):
         event["words"][slot] = 0
     event["spot"], event["heat"], event["pinned"], event["apart"] = spot, 0, False, False

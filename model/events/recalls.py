@@ -41,11 +41,14 @@ def times_recalled(memory: Memory, time: int, spot: Array, scale: Scale) -> int:
 
 
 @inlined
-def is_overshadowed(memory: Memory, time: int, spot: Array, scale: Scale) -> bool:
-    """Whether an event lay near this place lately, or in it. The more it was reported, the longer its shadow."""
+def is_overshadowed(memory: Memory, time: int, spot: Array, is_deadly: bool, scale: Scale) -> bool:
+    """Whether an event lay near this place lately, or in it. The more it was reported, the longer its shadow.
+
+    News of deaths is no late talk of an event that had none.
+    """
     for event in memory.events[: memory.counts[0]]:
         if abs(time - event["last"]) < min(event["texts"], LONGEST_SILENCE) * scale.quiet and not event["into"]:
             is_inside = event["spot"]["km"] <= max(WIDE_KM, spot["km"])
-            if is_inside and meets(event["spot"], spot, 2 * scale.reach_km):
+            if is_inside and (event["deaths"] or not is_deadly) and meets(event["spot"], spot, 2 * scale.reach_km):
                 return True
     return False

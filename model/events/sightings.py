@@ -26,7 +26,7 @@ PLACE_FIELDS = ("name", "kind", "country", "region", "district", "lat", "lon", "
 PRECISIONS = ("hour", "day", "week", "month")
 _ROLE_OF_STANCE = np.array([roles.REPORT, roles.FOLLOW_UP, roles.FORECAST, roles.RETROSPECTIVE, roles.DENIAL], np.uint8)
 _WIDEST_AREA_KM = 1500  # "Asia" places nothing
-_MOST_PLACES = 5  # of one post
+_MOST_PLACES, _LINKED_PLACES = 5, 3  # of one post: that may be a round-up's, and that may tie it to an event
 _LIKELY = 0.3  # the chance that a further place needs, to be an incident of its own
 _ALIKE = 1.5  # times the radius: neighbours' circles overlap, but neither holds the other
 _LISTED_PLACE = 0.75  # and the least that it has once its clause shows it to be one
@@ -44,7 +44,7 @@ class Sightings(NamedTuple):
     roles: Array
     claims: Array
     wordings: Array
-    #: The place of each, and the next that its post names.
+    #: The place of each, and the next ones that its post names.
     spots: Array
     columns: dict[str, pa.Array]
 
@@ -73,7 +73,8 @@ def read_sightings(key: str, posts: pa.Table, rows: Array, topic: Topic) -> Sigh
     _drop_names_of_areas(wordings["words"], places, at, topic)
     # In a round-up, or beside another disaster, the next place belongs to another incident.
     further = claims["place"] > 0
-    at = np.stack([at[post, claims["place"]], np.where(is_part | further, -1, at[post, 1])], axis=1)
+    others = np.where((is_part | further)[:, np.newaxis], -1, at[post, 1:_LINKED_PLACES])
+    at = np.column_stack([at[post, claims["place"]], others])
     spots = np.append(spots_of(places), np.zeros(1, SPOT))[at]
     own = pa.array(at[:, 0], mask=at[:, 0] < 0)
     wordings, stories = wordings.take(post), _stories(posts, rows)[post]

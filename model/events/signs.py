@@ -14,8 +14,10 @@ class Signs(NamedTuple):
     witnesses: float = 0  # the logarithm of the independent reports in its first day
     relevance: float = 0  # log-odds of the clearest report
     place: float = 0  # log-odds that the place's name was read rightly
+    agreement: float = 0  # the same of those that name it, if it is precise and sure
     disagreement: float = 0  # the share of reports that name somewhere else
-    vague: float = 0  # the logarithm of how much too wide the circle is
+    vague: float = 0  # the logarithm of how much too wide the place is
+    far_news: float = 0  # as much again, for news of casualties that no local notice or earlier event narrows down
     unnamed: float = 0
     explicit: float = 0  # counts the more, the less sure the classifier is
     fresh: float = 0
@@ -34,26 +36,28 @@ class Signs(NamedTuple):
 
 
 #: The signs that tell of the place; the others tell of the incident.
-OF_PLACE = ("place", "disagreement", "vague", "borrowed")
+OF_PLACE = ("place", "agreement", "disagreement", "vague", "far_news", "borrowed")
 #: In log-odds. `python -m benchmarks.confidence` fits them, apart from the last four.
-INCIDENT_START, PLACE_START = -3.26, -0.04
+INCIDENT_START, PLACE_START = -3.32, -0.01
 WEIGHTS = Signs(
-    witnesses=0.82,
-    relevance=1.26,
-    place=0.76,
-    disagreement=-1.14,
-    vague=-1.09,
-    explicit=1.55,
-    fresh=0.91,
-    road=0.76,
-    toll=0.74,
-    unheard=-2.21,
-    trickle=-0.53,
-    aftermath=-0.68,
-    looking_back=-2.04,
-    recalled=-0.74,
-    borrowed=-2.50,
-    overshadowed=-0.61,
+    witnesses=1.08,
+    relevance=1.25,
+    place=0.71,
+    agreement=0.77,
+    disagreement=-1.15,
+    vague=-1.19,
+    far_news=0.45,
+    explicit=1.58,
+    fresh=0.99,
+    road=0.68,
+    toll=0.79,
+    unheard=-2.22,
+    trickle=-0.79,
+    aftermath=-0.67,
+    looking_back=-2.06,
+    recalled=-0.77,
+    borrowed=-2.52,
+    overshadowed=-0.57,
     unnamed=-1.5,
     denied=-4.0,
     answered=1.5,
@@ -63,6 +67,8 @@ LISTED_FROM, _CLEAR_FROM = 0.4, 0.1
 CLEAR_RELEVANCE, _CLEAR_PLACE = 0.7, 0.65
 #: These hide no clear report: each is also true of the first word of a real disaster, or of a second slide in a storm.
 _NO_BAR = ("unheard", "overshadowed", "aftermath")
+_TRIFLE = -0.2  # log-odds, as of one look back among many reports
+_MANY = 4  # independent reports
 _SUREST = 0.97
 
 
@@ -89,8 +95,12 @@ def chances_of(signs: Signs, evidence: float = 0) -> tuple[float, float]:
 
 
 def is_likely(signs: Signs) -> bool:
-    """Whether it is more than a lead: by its chance, or by one clear report that nothing speaks against."""
+    """Whether it is more than a lead: by its chance, or by a clear report that nothing speaks against.
+
+    What many report is not hidden for having only a state or a country as its place.
+    """
     tells = signs.explicit or signs.fresh or signs.road
     is_sure = (signs.toll or signs.relevance >= log_odds(CLEAR_RELEVANCE)) and signs.place >= log_odds(_CLEAR_PLACE)
-    against = any(odds < 0 for name, odds in weighed(signs).items() if name not in _NO_BAR)
+    no_bar = (*_NO_BAR, "vague") if signs.witnesses >= math.log(_MANY) else _NO_BAR
+    against = any(odds < _TRIFLE for name, odds in weighed(signs).items() if name not in no_bar)
     return math.prod(chances_of(signs)) >= (_CLEAR_FROM if tells and is_sure and not against else LISTED_FROM)

@@ -22,6 +22,8 @@ class Site(NamedTuple):
 
     report: int
     radius_km: float
+    #: Of that place itself, however far the other reports spread.
+    named_km: float
     supporters: Array
     #: Of the best reading of a name that agrees with it.
     chance: float
@@ -32,7 +34,7 @@ class Site(NamedTuple):
 def site_of(lat: Array, lon: Array, radius: Array, chance: Array, country: Array, kind: Array) -> Site:
     """The finest place that the reports support well. One stray mention neither outvotes many nor sharpens them."""
     if len(lat) == 1:
-        return Site(0, _circle(radius[0]), np.zeros(1, np.int64), float(chance[0]), 1.0)
+        return Site(0, _circle(radius[0]), float(radius[0]), np.zeros(1, np.int64), float(chance[0]), 1.0)
     _, firsts, which = np.unique(place_numbers(lat, lon, radius), return_index=True, return_inverse=True)
     # One sure reading outweighs several guesses, which tend to repeat the same mistake.
     surest = np.zeros(len(firsts))
@@ -58,6 +60,7 @@ def site_of(lat: Array, lon: Array, radius: Array, chance: Array, country: Array
     return Site(
         int(rows[best]),
         _circle(max(size[best], _spread(km[best], np.where(size <= WIDE_KM, votes, 0)))),
+        float(size[best]),
         supporters,
         float(surest[agrees].max()),
         float(agreeing[best] / max(votes.sum(), 1e-9)),

@@ -13,10 +13,13 @@ from slipwatch.model.events.roles import FOLLOW_UP, ROLES
 from slipwatch.model.events.sightings import Sightings, or_null, read_sightings
 from slipwatch.model.events.spots import spots_of
 from slipwatch.model.facts.roads import read_road
+from slipwatch.model.facts.vocabulary import TRIGGERS, WEATHER
 from slipwatch.model.records import DAY
 from slipwatch.model.topic import Topic
 
 _ROLES = pa.array(ROLES)
+#: For each trigger, a bit for the earth's shaking or for the weather: one incident does not come of both.
+_ORIGINS = np.array([(name == "earthquake") + 2 * (name in WEATHER) for name in TRIGGERS])
 
 
 class Grouping:
@@ -114,6 +117,7 @@ def _links(seen: Sightings) -> Array:
     links["occurred"] = flat(pc.coalesce(seen.columns["occurred"], seen.columns["time"]))
     for name in ("route", "category", "explicit", "fresh", "rising", "another"):
         links[name] = seen.claims[name]
+    links["origin"] = _ORIGINS[seen.claims["trigger"]]
     # Today's missing are tomorrow's dead, so either figure ties a report to its event.
     links["deaths"] = np.where(seen.claims["deaths"], seen.claims["deaths"], seen.claims["missing"])
     links["victims"] = seen.claims["deaths"] + seen.claims["missing"]

@@ -23,7 +23,7 @@ from slipwatch.model.events.roles import DENIAL, FOLLOW_UP, MENTION, OLD_COPY, R
 from slipwatch.model.events.sightings import PRECISIONS
 from slipwatch.model.events.signs import CLEAR_RELEVANCE, Signs, is_likely, log_odds
 from slipwatch.model.events.siting import Site, site_of
-from slipwatch.model.events.spots import WIDE_KM
+from slipwatch.model.events.spots import SURE, WIDE_KM, place_numbers
 from slipwatch.model.facts.dates import NEWS_DAYS
 from slipwatch.model.facts.tolls import TOLLS
 from slipwatch.model.facts.vocabulary import CATEGORIES, DEADLY_TRIGGERS, TRIGGERS
@@ -40,6 +40,7 @@ _FLAGS = (
 _NAMES = ("key", "name", "kind", "country", "region", "district")
 _RANKED = {"role": ROLES, "kind": KINDS, "precision": PRECISIONS, "category": CATEGORIES, "trigger": TRIGGERS}
 _SAME_DAYS = 2 * DAY
+_MOST_WITNESSES = 2  # as a logarithm: more add nothing
 _MOST_SOURCES = 5  # posts named for one fact
 _LEAD_TIME, _NEWS_CYCLE = DAY, DAY / 2
 #: A deadly incident that is really new brings at least one post for so many deaths.
@@ -69,8 +70,9 @@ def counted_rows(rows: pa.Table, roots: Array) -> Iterator[tuple[int, Array, Arr
     An event starts with its first witness, except that a vague one long before the first clear one was about something
     else. Without a witness there is no event.
     """
-    witness = (flat(pc.index_in(rows["role"], pa.array(ROLES))) <= FOLLOW_UP) & flat(rows["lat"].is_valid())
-    plain = flat(rows["explicit"]) & flat(rows["named"]) & (flat(rows["score"]) >= CLEAR_RELEVANCE)
+    role = flat(pc.index_in(rows["role"], pa.array(ROLES)))
+    witness = (role <= FOLLOW_UP) & flat(rows["lat"].is_valid())
+    plain = (role == REPORT) & flat(rows["explicit"]) & flat(rows["named"]) & (flat(rows["score"]) >= CLEAR_RELEVANCE)
     clear = witness & (flat(rows["firm"]) | flat(rows["trusted"]) | plain)
     times = flat(rows["time"])
     order = np.lexsort((~witness, times, roots))
@@ -113,12 +115,19 @@ def _originals(columns: Columns, rows: Array) -> Array:
     return np.asarray(rows[np.sort(np.unique(columns["text"][rows], return_index=True)[1])])
 
 
+def _placings(columns: Columns, rows: Array) -> Array:
+    """For each place that a wording's copies give, the first. A fuller copy may name the village."""
+    places = place_numbers(*(columns[name][rows] for name in ("lat", "lon", "radius_km")))
+    return np.asarray(rows[np.sort(np.unique(columns["text"][rows] + places, return_index=True)[1])])
+
+
 def _summary(root: int, rows: pa.Table, columns: Columns, own: Array, witnesses: Array) -> Summary:
     texts, times = _originals(columns, witnesses), columns["time"][own]
-    site = site_of(*(columns[name][texts] for name in ("lat", "lon", "radius_km", "chance", "country", "kind")))
-    place, accounts = int(texts[site.report]), columns["account"][own]
+    placed = _placings(columns, witnesses)
+    site = site_of(*(columns[name][placed] for name in ("lat", "lon", "radius_km", "chance", "country", "kind")))
+    place, accounts = int(placed[site.report]), columns["account"][own]
     lat, lon = float(columns["lat"][place]), float(columns["lon"][place])
-    given = {"place": texts[site.supporters], **_given(columns, own, int(times[0]))}
+    given = {"place": placed[site.supporters], **_given(columns, own, int(times[0]))}
     ids = {fact: tuple(rows["id"][row].as_py() for row in by[:_MOST_SOURCES]) for fact, by in given.items() if len(by)}
     named: dict[str, Any] = {name: rows[name][place].as_py() or "" for name in _NAMES}
     event = Event(
@@ -205,19 +214,23 @@ def _signs(columns: Columns, own: Array, texts: Array, site: Site, event: Event)
     deaths = next((quote.count or 0 for quote in event.quotes if quote.what == "deaths"), 0)
     writers, roles = columns["account"][early], columns["role"][_originals(columns, own)]
     # One account is one witness however much it writes. Where the author is not known, each text is one.
-    witnesses = _distinct(writers[writers != 0]) + int(np.count_nonzero(writers == 0))
+    witnesses = min(float(np.log(_distinct(writers[writers != 0]) + np.count_nonzero(writers == 0))), _MOST_WITNESSES)
     relevance = log_odds(float(columns["score"][texts].max()))
+    vague, is_overshadowed = float(np.log(max(site.named_km / WIDE_KM, 1))), columns["overshadowed"][texts[0]]
+    has_toll = any(quote.count for quote in event.quotes)
     return Signs(
-        witnesses=min(float(np.log(witnesses)), 2),
+        witnesses=witnesses,
         relevance=relevance,
         place=log_odds(site.chance),
+        agreement=min(witnesses, float(np.log(len(site.supporters)))) * (site.chance >= SURE and not vague),
         disagreement=1 - site.agreement,
-        vague=float(np.log(max(event.radius_km / WIDE_KM, 1))),
+        vague=vague,
+        far_news=vague * (has_toll and not event.road and not is_overshadowed),
         unnamed=1 - has("named"),
         explicit=max(has("explicit"), bool(event.road)) * (1 - relevance / log_odds(1)),
         fresh=float(columns["fresh"][texts[0]]),
         road=float(bool(event.road) or has("closure")),
-        toll=float(any(quote.count for quote in event.quotes)),
+        toll=float(has_toll),
         unheard=float(
             np.log(max(min(columns["deaths"][first_day].max(), deaths) / _DEATHS_TO_A_POST / len(first_day), 1))
         ),
@@ -227,7 +240,7 @@ def _signs(columns: Columns, own: Array, texts: Array, site: Site, event: Event)
         denied=float(np.mean(roles == DENIAL)),
         recalled=float(np.log1p(min(columns["recalled"][own].max(), 20))),
         borrowed=float(np.mean(columns["borrowed"][texts] >= 2)),
-        overshadowed=float(columns["overshadowed"][texts[0]]),
+        overshadowed=float(is_overshadowed),
         answered=float(np.any(columns["firm"][texts] & (columns["score"][texts] == 1))),
         trusted=float(columns["trusted"][own].any()),
     )

@@ -113,6 +113,7 @@ def blame(tokens: Array, harm: int) -> int:
         cause = _slide_it_caused(tokens, after, 1) if cues_at(tokens, after) & RIVAL else after
     else:
         cause = _cause_elsewhere(tokens, harm)
-    if cause < 0 or _is_listed(tokens, cause, -1) or _is_listed(tokens, cause, 1):
+    is_item = cause > harm and cues_at(tokens, cause - 1) & COMMA and cues_at(tokens, cause + 1) & (COMMA | JOINS)
+    if cause < 0 or is_item or _is_listed(tokens, cause, -1) or _is_listed(tokens, cause, 1):
         return UNCLEAR
     return OWN if cues_at(tokens, cause) & HAZARD else OTHER

@@ -93,9 +93,10 @@ TRIGGERS = (
 #: Those that kill by themselves, so that a toll may be theirs.
 DEADLY_TRIGGERS = ("flooding", "volcano", "tropical_cyclone", "earthquake")
 _RAINS = ("rain", "downpour", "continuous_rain", "monsoon")
+WEATHER = (*_RAINS, "tropical_cyclone", "snowfall_snowmelt")
 #: What can set off the built-in hazards that are no slide.
 _OWN_TRIGGERS = {
-    "flood": (*_RAINS, "tropical_cyclone", "snowfall_snowmelt", "dam_embankment_collapse", "leaking_pipe"),
+    "flood": (*WEATHER, "dam_embankment_collapse", "leaking_pipe"),
     "earthquake": (),
     "wildfire": (),
 }

@@ -578,3 +578,10 @@ def test_a_toll_given_weeks_later_counts_if_its_date_is_the_events(days_before, 
 
 def test_a_post_whose_id_is_also_its_key_opens_an_event():
     assert sizes(events(post(0, BURIED, id="k"))) == [("Pokhara", 1)]
+
+
+def test_a_lone_high_toll_that_later_reports_pass_over_yields_to_a_low_one():
+    things = "homes", "a school", "a market", "a clinic", "farms"
+    later = [post(2 + n, f"Pokhara landslide damaged {thing}") for n, thing in enumerate(things)]
+    (event,) = events(post(0, "Landslide kills 4 in Pokhara"), post(1, "Pokhara landslide killed 70"), *later)
+    assert event.deaths == 4
