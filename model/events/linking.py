@@ -187,7 +187,7 @@ def _event_of(memory: Memory, link: Array, spots: Array, wording: Array, scale: 
     if link["recalled"] >= 2 and not link["fresh"]:
         link["role"] = RETROSPECTIVE
         return -1
-    link["overshadowed"] = is_overshadowed(memory, time, spot, link["deaths"] > 0, scale)
+    link["overshadowed"] = is_overshadowed(memory, time, spot, bool(link["deaths"]), scale)
     row = open_event(memory, wide(link["hash"]), time, spot)
     memory.events[row]["apart"] = link["another"]
     return row
