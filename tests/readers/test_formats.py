@@ -128,14 +128,15 @@ def test_json_that_is_not_unicode_needs_its_encoding_named(read):
     assert read(LINES.encode("cp1252"), encoding="cp1252").posts == read(LINES).posts
 
 
-def test_a_damaged_byte_never_changes_a_tables_encoding_in_silence(read, saved, capsys):
+def test_a_damaged_byte_costs_a_table_in_utf8_only_its_row(read, capsys):
     table = "time,text\n0,Deslizamiento en Medellín\n1,Derrumbe en Cúcuta\n".encode()
-    assert not read(table).rejects and not capsys.readouterr().err
-    damaged = table + b"2,Alud en Bogot\xc3 hoy\n"
-    list(read_posts(saved(damaged, "damaged.csv"), Fields("topic")))
-    assert capsys.readouterr().err.count("pass --encoding utf-8") == 1
-    named = read(damaged, encoding="utf-8")
-    assert (named.posts, named.lines, capsys.readouterr().err) == (read(table).posts, [4], "")
+    damaged = read(table + b"2,Alud en Bogot\xc3 hoy\n")
+    assert (damaged.posts, damaged.lines, capsys.readouterr().err) == (read(table).posts, [4], "")
+
+
+def test_a_guessed_code_page_is_named(saved, capsys):
+    list(read_posts(saved("time,text\n0,Alud en Medellín\n".encode("cp1252"), "windows.csv"), Fields("topic")))
+    assert capsys.readouterr().err.count("--encoding overrules this guess") == 1
 
 
 def test_a_stated_encoding_wins(read):

@@ -14,6 +14,7 @@ LINE_TOO_LONG = f"the line is longer than the limit of {limits.LINE_BYTES // lim
 NOT_TEXT = "has bytes that are not text in the file's encoding; name it with --encoding, as in --encoding cp1252"
 
 _JSON = re.compile(rb'[\s\[]*\{\s*"')
+_NOT_ASCII = re.compile(r"[^\0-\x7f]")
 
 # A lone surrogate marks what could not be decoded, so that only its own line is refused.
 codecs.register_error("slipwatch.mark", lambda error: ("\udcff", getattr(error, "end", 0)))
@@ -31,7 +32,7 @@ def decode_text(data: bytes, encoding: str | None = None) -> str:
 def as_utf8(blocks: Iterable[bytes], encoding: str | None, origin: str | None = None) -> Iterator[bytes]:
     """The same text in UTF-8, without a byte-order mark, and with line feeds for line ends.
 
-    With an `origin`, the user is told if it is taken for a code page, as UTF-8 with a damaged byte may be.
+    With an `origin`, the user is told which code page it is taken for, since a few words may be too little to tell.
     """
     held, returns_alone = b"", None
     for block in _recoded(blocks, encoding, origin):
@@ -67,11 +68,7 @@ def _recoded(blocks: Iterable[bytes], encoding: str | None, origin: str | None) 
 
 @cache  # a file is read more than once
 def _tell_of_guess(origin: str, encoding: str) -> None:
-    print(
-        f"{origin}: it is not valid UTF-8, so it is read as {encoding}, which is a guess. If it is UTF-8 with some "
-        "damaged bytes, that garbles every accent: pass --encoding utf-8, which rejects only the damaged rows.",
-        file=sys.stderr,
-    )
+    print(f"{origin}: it is not UTF-8, so it is read as {encoding}; --encoding overrules this guess.", file=sys.stderr)
 
 
 def _encoding_of(block: bytes) -> str:
@@ -80,6 +77,9 @@ def _encoding_of(block: bytes) -> str:
     # Lines of plain ASCII say nothing about the encoding, and there may be thousands before one that does.
     lines = (line for line in block.splitlines() if not line.isascii() or line.startswith(b"<?xml"))
     telling = block if b"\0" in block[:99] else b"\n".join(lines)
+    letters = _NOT_ASCII.findall(telling.decode(errors="replace"))
+    if 2 * letters.count("\ufffd") < len(letters) and b"\0" not in telling:  # chardet allows UTF-8 no damaged byte
+        return "utf-8"
     found = chardet.detect(telling, encoding_era=chardet.EncodingEra.MODERN_WEB, max_bytes=20_000, prefer_superset=True)
     return found["encoding"] or "utf-8"
 
