@@ -130,7 +130,8 @@ def _candidates(places: pa.Table, at: Array, reach_km: float) -> Candidates:
             gap[other] = np.minimum(gap[other], km)
         apart[:, later] &= gap[:, later] > 0
     post, place = np.nonzero(apart & (apart[:, :1] & (apart.sum(axis=1) > 1)[:, np.newaxis]))
-    return Candidates(posts[post], place, gap[post, place] > 2 * reach_km, whole(places["text"]).take(at[post, place]))
+    is_far, abroad = gap[post, place] > 2 * reach_km, (apart & (country != country[:, :1])).any(axis=1)[post]
+    return Candidates(posts[post], place, is_far, abroad, whole(places["text"]).take(at[post, place]))
 
 
 def _drop_names_of_areas(words: Array, places: pa.Table, at: Array, topic: Topic) -> None:

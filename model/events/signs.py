@@ -97,10 +97,11 @@ def chances_of(signs: Signs, evidence: float = 0) -> tuple[float, float]:
 def is_likely(signs: Signs) -> bool:
     """Whether it is more than a lead: by its chance, or by a clear report that nothing speaks against.
 
-    What many report is not hidden for having only a state or a country as its place.
+    News of casualties, and what many report, is not hidden for having only a state or a country as its place.
     """
     tells = signs.explicit or signs.fresh or signs.road
     is_sure = (signs.toll or signs.relevance >= log_odds(CLEAR_RELEVANCE)) and signs.place >= log_odds(_CLEAR_PLACE)
-    no_bar = (*_NO_BAR, "vague") if signs.witnesses >= math.log(_MANY) else _NO_BAR
+    is_big_news = (signs.far_news and signs.unheard < 1) or signs.witnesses >= math.log(_MANY)
+    no_bar = (*_NO_BAR, "vague") if is_big_news else _NO_BAR
     against = any(odds < _TRIFLE for name, odds in weighed(signs).items() if name not in no_bar)
     return math.prod(chances_of(signs)) >= (_CLEAR_FROM if tells and is_sure and not against else LISTED_FROM)

@@ -15,8 +15,9 @@ from slipwatch.model.facts.vocabulary import Vocabulary
 from slipwatch.model.reading import phrases
 from slipwatch.model.text import prepare
 
-#: A place that may be an incident's own, in a post that has several. `far` says that it is beyond reach of the others.
-_CANDIDATE = np.dtype([(name, "i4") for name in ("post", "place", "far", "token", "last", "start")])
+#: A place that may be an incident's own, in a post that has several. `far` says that it is beyond reach of the others,
+#: and `abroad` that they are not all in one country.
+_CANDIDATE = np.dtype([(name, "i4") for name in ("post", "place", "far", "abroad", "token", "last", "start")])
 
 
 class Candidates(NamedTuple):
@@ -25,6 +26,7 @@ class Candidates(NamedTuple):
     posts: Array
     places: Array
     far: Array
+    abroad: Array
     names: pa.Array
 
 
@@ -121,12 +123,14 @@ def _has_own_road(tokens: Array, candidate: Array, claim: Array, last_route: int
 
 
 @inlined
-def _is_other_news(tokens: Array, start: int, end: int) -> bool:
-    """Whether a sentence tells of another disaster, or of some harm in between two tellings of the hazard."""
+def _is_other_news(tokens: Array, start: int, end: int, abroad: bool) -> bool:
+    """Whether a sentence tells of another disaster, or of some harm abroad or between two tellings of the hazard."""
     own = all_cues(tokens[start:end])
-    is_between = all_cues(tokens[:start]) & all_cues(tokens[end:]) & cue.HAZARD and own & cue.HARM
-    is_sentence = (start == 0 or ends_sentence(tokens, start - 1)) and ends_sentence(tokens, end - 1)
-    return bool(is_sentence and not own & cue.HAZARD and (own & cue.RIVAL or is_between))
+    is_apart = abroad or all_cues(tokens[:start]) & all_cues(tokens[end:]) & cue.HAZARD
+    is_sentence = (start == 0 or ends_sentence(tokens, start - 1)) and (
+        ends_sentence(tokens, end - 1) or (abroad and end == len(tokens))
+    )
+    return bool(is_sentence and not own & cue.HAZARD and (own & cue.RIVAL or (is_apart and own & cue.HARM)))
 
 
 @inlined
@@ -142,10 +146,12 @@ def _read_round_up(tokens: Array, today: Array, candidates: Array, claims: Array
     whole = claims[len(candidates)]
     claims[len(candidates)] = claims[0]
     is_list, parts, last_deaths, last_route = _is_list(tokens, candidates) and not is_tally, 0, 0, 0
+    is_digest = False
     for at in range(len(candidates)):
         start = wide(candidates[at]["start"])
         end = wide(candidates[at + 1]["start"]) if at + 1 < len(candidates) else len(tokens)
-        if _is_other_news(tokens, start, end):
+        if _is_other_news(tokens, start, end, candidates[at]["abroad"] != 0 and not is_tally):
+            is_digest = True
             continue
         clause, claim = tokens[start:end], claims[parts]
         read_claim(clause, today, claim)
@@ -170,7 +176,7 @@ def _read_round_up(tokens: Array, today: Array, candidates: Array, claims: Array
         if claim["age"] < 0:
             claim["age"], claim["spread"] = whole["age"], whole["spread"]
         parts, last_deaths, last_route = parts + 1, wide(claim["deaths"]), wide(claim["route"])
-    if parts < 2:
+    if parts < 2 - is_digest:  # beside other news, even one incident has only its own sentence
         claims[0] = whole
     return max(parts, 1)
 
@@ -211,7 +217,7 @@ def _read(
         if found and len(own) > 1:
             _sort_by_token(own, candidates[-1:])
             parts = _read_round_up(tokens, calendar[post], own, claims[filled:])
-            if parts == 1:
+            if parts == 1 and not claim["place"]:
                 claim["place"] = _place_of_own_hazard(tokens, own)
         for part in range(parts):
             claims[filled + part]["recalls"] = news > 0
@@ -222,7 +228,8 @@ def _read(
 def read_claims(posts: pa.Table, calendar: Array, vocabulary: Vocabulary, several: Candidates) -> Array:
     """The `CLAIM`s of prepared posts, in order: one for each, and for a round-up one for each incident."""
     candidates = np.zeros(len(several.posts) + 1, _CANDIDATE)  # the last is room for sorting
-    candidates["post"][:-1], candidates["place"][:-1], candidates["far"][:-1] = several[:3]
+    for name, values in zip(("post", "place", "far", "abroad"), several, strict=False):
+        candidates[name][:-1] = values
     names = utf8(punctuated(prepare(pa.table({"text": several.names}))))
     claims, rooms = np.zeros(len(posts) + len(candidates), CLAIM), (Room.empty(), Room.empty())
     return claims[: _read(utf8(punctuated(posts)), calendar, vocabulary, rooms, candidates, names, claims)]

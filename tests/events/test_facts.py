@@ -18,7 +18,7 @@ from slipwatch.model.text import prepare_texts
 
 TOPIC = load_topic("landslide")
 WEDNESDAY = datetime.fromisoformat("2024-07-10T12:00Z")
-ALONE = Candidates(*np.zeros((3, 0), int), pa.array([], pa.string()))
+ALONE = Candidates(*np.zeros((4, 0), int), pa.array([], pa.string()))
 
 
 def clean(texts):

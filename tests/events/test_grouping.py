@@ -585,3 +585,14 @@ def test_a_lone_high_toll_that_later_reports_pass_over_yields_to_a_low_one():
     later = [post(2 + n, f"Pokhara landslide damaged {thing}") for n, thing in enumerate(things)]
     (event,) = events(post(0, "Landslide kills 4 in Pokhara"), post(1, "Pokhara landslide killed 70"), *later)
     assert event.deaths == 4
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Morning news. Landslide kills 5 in Pokhara. 12 killed at a rally in Nairobi",
+        "Morning news: 12 killed at a rally in Nairobi. Landslide kills 5 in Pokhara",
+    ],
+)
+def test_another_countrys_headline_in_a_digest_is_no_landslide(text):
+    assert [(event.name, event.deaths) for event in events(post(0, text))] == [("Pokhara", 5)]
