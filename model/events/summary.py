@@ -142,7 +142,7 @@ def _summary(root: int, rows: pa.Table, columns: Columns, own: Array, witnesses:
         post_count=len(own),
         texts=len(texts),
         authors=_distinct(accounts[accounts != 0]),
-        **_facts(rows, given, int(times[0])),
+        **_facts(rows, given, int(times[0]), bool(np.any(columns["role"][texts] == REPORT))),
         sources=tuple(FactSource(fact, posts) for fact, posts in ids.items() if fact not in ("closure", "marker")),
         quotes=tuple(
             Quote(what, int(columns[what][given[what][0]]) if what in TOLLS else None, ids[what][0])
@@ -195,12 +195,14 @@ def _tolls(columns: Columns, told: Array) -> dict[str, Array]:
     return given
 
 
-def _facts(rows: pa.Table, given: dict[str, Array], start: int) -> dict[str, Any]:
-    """Where no report gives a date, it is the day of the first."""
+def _facts(rows: pa.Table, given: dict[str, Array], start: int, is_reported: bool) -> dict[str, Any]:
+    """Where no post gives a date, it is the day of the first; or its week, if all tell only of an aftermath."""
     names = ("occurred", "category", "trigger", "road", "marker")
     facts = {name: rows[name][int(given[name][0])].as_py() for name in names if len(given[name])}
     if "occurred" in facts:
         facts["occurred_precision"] = rows["precision"][int(given["occurred"][0])].as_py()
+    elif not is_reported:
+        facts["occurred_precision"] = "week"
     return facts | {"occurred": min(facts.get("occurred", start), start)}
 
 

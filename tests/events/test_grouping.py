@@ -596,3 +596,9 @@ def test_a_lone_high_toll_that_later_reports_pass_over_yields_to_a_low_one():
 )
 def test_another_countrys_headline_in_a_digest_is_no_landslide(text):
     assert [(event.name, event.deaths) for event in events(post(0, text))] == [("Pokhara", 5)]
+
+
+def test_an_undated_aftermath_is_known_only_to_the_week():
+    aftermath = post(0, "Aid reaches the victims of the landslide that destroyed homes in Pokhara", score=0.98)
+    assert [event.occurred_precision for event in events(aftermath)] == ["week"]
+    assert [event.occurred_precision for event in events(aftermath, post(1, BURIED))] == ["day"]
