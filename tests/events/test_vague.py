@@ -23,7 +23,8 @@ def test_a_toll_or_a_word_in_common_still_sharpens_it(text):
 
 
 def test_a_countrys_dead_are_not_laid_to_a_harmless_slide_in_it():
-    found = events(post(0, "Landslide blocks the road in Pokhara"), post(2, "Landslide kills 11 in Nepal"))
+    texts = "Landslide blocks the road in Pokhara", "Pokhara landslide hit a shed", "Shops shut by a Pokhara landslide"
+    found = events(*(post(n / 2, text) for n, text in enumerate(texts)), post(2, "Landslide kills 11 in Nepal"))
     assert [(event.name, event.deaths) for event in found] == [("Pokhara", None), ("Nepal", 11)]
 
 
@@ -81,13 +82,12 @@ def test_a_vague_aftermath_does_not_wipe_out_the_precise_reports_before_it():
 
 
 def test_a_busy_event_takes_a_post_that_names_it_after_a_far_address():
-    busy = [post(n / 9, f"Flood hits street {n} of Brisbane, Queensland") for n in range(25)]
-    tagged = post(3, "Waters keep rising in Queensland floods #Denver #Colorado")
+    busy = [post(n / 9, f"Flood hits wharf {n} of Brisbane, Queensland") for n in range(25)]
+    tagged = post(3, "Crews in Denver, Colorado watch as floods hit a wharf of Queensland")
     assert sizes(events(*busy, tagged, topic="flood")) == [("Brisbane", 26)]
 
 
 def test_a_count_of_separate_slides_is_no_further_event():
-    found = events(
-        post(0, "Landslide buries homes in Pokhara"), post(2, "Three separate landslides hit Lekhnath, near Pokhara")
-    )
+    later = post(2, "Three separate landslides hit Envigado, Colombia")
+    found = events(post(0, "Landslide buries homes in Medellín"), later)
     assert [event.post_count for event in found] == [2]
