@@ -4,8 +4,10 @@ from typing import NamedTuple
 
 from slipwatch.model.compiled import Array, inlined, wide
 from slipwatch.model.places import cues
+from slipwatch.model.places.gazetteer import DISTRICT, TOWN
 from slipwatch.model.places.odds import FORENAME, TENTHS, UNKNOWN
 from slipwatch.model.places.words import (
+    AND,
     BRACKET,
     CAPITALISED,
     COMMA,
@@ -16,6 +18,7 @@ from slipwatch.model.places.words import (
     GIVEN,
     HYPHEN,
     INSIDE_TAG,
+    LETTERED,
     LOWER,
     PLAIN,
     UPPER,
@@ -38,9 +41,17 @@ MEASURED = 1 << 12  # a distance may come before it
 LABEL = 1 << 13  # it stands apart from the sentence, as a hashtag, before a first colon or after a last dash
 CLOSES = 1 << 14  # it stands alone after a comma, as the last parts of an address do
 STRUCK = 1 << 15  # the hazard is said to be in it, to hit it or to be its own, as in "Nepal landslide"
+RESPELT = 1 << 16  # the post spells it a little otherwise
+ACCOUNT = 1 << 17  # it stands in a handle
 #: The state of "#ORHwy6", which holds the post's other places as if it closed their address.
 LOCALE = INDIRECT | CLOSES
+#: An end of the "Jammu-Srinagar highway", which is the town itself.
+ROAD_END = STREET | SETTLEMENT
 _DETOUR_WORDS = 10
+#: The log-odds from which a word is a place's name even with no cue.
+_PLAIN_TOWN = 1
+#: The most words of a list of names, and of one name in it.
+_LIST_WORDS, _LONGEST_LISTED = 14, 2
 
 
 class Style(NamedTuple):
@@ -93,6 +104,21 @@ def _is_proper(word: Array) -> bool:
 @inlined
 def _is_way(word: Array, terms: Array) -> bool:
     return bool(touches(word) and terms[word["term"]]["role"] in (cues.FEATURE, cues.HIGHWAY, cues.STREET))
+
+
+@inlined
+def _leads_to_way(words: Array, last: int, terms: Array) -> bool:
+    """Whether a name is one of those that are strung together before a road: "Batote-Doda-Kishtwar road"."""
+    at = last + 1
+    while words[at]["gap"] == HYPHEN and words[at]["shape"] >= UPPER and not _is_way(words[at], terms):
+        at += 1
+    if at > last + 1 or words[last]["gap"] == HYPHEN:
+        return _is_way(words[at], terms)
+    # With no hyphen, only a highway is surely named after two towns: "Delhi Dehradun Highway".
+    after, beyond = words[at], words[at + 1]
+    is_town = after["shape"] == CAPITALISED and touches(after) and terms[after["term"]]["odds"] > _PLAIN_TOWN * TENTHS
+    is_town &= max(terms[after["term"]]["kind"], terms[words[last]["term"]]["kind"]) <= DISTRICT
+    return bool(is_town and touches(beyond) and terms[beyond["term"]]["role"] == cues.HIGHWAY)
 
 
 @inlined
@@ -171,11 +197,8 @@ def read_after(words: Array, last: int, own: int, terms: Array, style: Style) ->
     role = wide(term["role"])
     if not touches(after) or (after["tag"] != PLAIN and not role and not goes_on_tag(words[last], after)):
         return 0.0, 0
-    beyond = words[last + 2]
-    if after["gap"] == HYPHEN and after["shape"] >= UPPER and _is_way(beyond, terms):
-        return 0.0, STREET | SETTLEMENT  # one end of the "Jammu-Srinagar highway", which is the town itself
-    if words[last]["gap"] == HYPHEN and _is_way(after, terms):
-        return 0.0, STREET | SETTLEMENT
+    if _leads_to_way(words, last, terms):
+        return 0.0, ROAD_END
     if role == cues.INSTITUTION and after["shape"] == LOWER:
         return 0.0, 0
     if role == cues.MASTHEAD and after["shape"] != LOWER:  # a newspaper's town is where the reporter sat, too
@@ -203,6 +226,7 @@ def read_after(words: Array, last: int, own: int, terms: Array, style: Style) ->
         return -3.0, NAMESAKE
     if _extends_name(after, term, style) and not _marks_of(wide(terms[words[last]["term"]]["role"])):
         return -1.0, LONGER
+    beyond = words[last + 2]
     if after["shape"] == CAPITALISED and touches(beyond) and terms[beyond["term"]]["role"] == cues.STREET:
         return 0.0, LONGER
     return 0.0, 0
@@ -277,6 +301,31 @@ def is_bearing(text: Array, words: Array, at: int) -> bool:
 
 
 @inlined
+def is_side_of_town(words: Array, first: int, last: int, row: int, terms: Array) -> bool:
+    """Whether a town's name is only spelt by "north Charleston", which is a side of another town."""
+    word, after = words[first], words[first + 1]
+    is_side = word["shape"] == LOWER and terms[word["term"]]["role"] == cues.COMPASS and after["shape"] == CAPITALISED
+    return bool(is_side and last > first and terms[row]["kind"] == TOWN)
+
+
+@inlined
+def is_in_list_of_divisions(text: Array, words: Array, last: int, terms: Array) -> bool:
+    """Whether more names and then a plural follow, as in "Pike, Floyd and Martin counties"."""
+    has_and, run = False, _LONGEST_LISTED
+    for at in range(last + 1, last + _LIST_WORDS):
+        word = words[at]
+        if word["gap"] == DOT or word["gap"] > COMMA:
+            break
+        if terms[word["term"]]["role"] == cues.DIVISION:
+            return bool(has_and and run and text[word["end"] - 1] == ord("s"))
+        run = 0 if word["key"] == AND else 1 if word["gap"] == COMMA else run + 1
+        if run > _LONGEST_LISTED or (run and word["shape"] < UPPER):
+            break
+        has_and |= not run
+    return False
+
+
+@inlined
 def is_measured(text: Array, words: Array, first: int, terms: Array) -> bool:
     """Whether a distance may come shortly before the name: "12 km north of", "12km from" or "5 SSW"."""
     if first > 1 and words[first - 2]["shape"] == DIGIT and words[first - 1]["shape"] >= UPPER:
@@ -300,7 +349,11 @@ def names_road(words: Array, last: int, terms: Array) -> bool:
     role = terms[after["term"]]["role"]
     if role in (cues.ROUTE, cues.HIGHWAY) and touches(after):
         after = words[last + 2]
-    return bool(after["shape"] == DIGIT and after["gap"] <= DOT and after["end"] - after["start"] <= 3)
+    return bool(
+        after["shape"] in (DIGIT, LETTERED)
+        and after["gap"] <= DOT
+        and after["end"] - after["start"] <= 3 + (after["shape"] == LETTERED)
+    )
 
 
 @inlined

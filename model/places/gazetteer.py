@@ -146,6 +146,7 @@ class Gazetteer:
         sites = np.concatenate([self.sites, _sites(places, flat(shown["people"]))], dtype=SITE)
         named = name_rows[keys != 0]
         best = readings.take(terms["first"][named])
+        terms["kind"][named] = sites["kind"][best["place"]]
         plain = np.zeros(len(keys), TERM)
         plain[is_code] = self.terms[self.find(keys[is_code])]
         facts = (column.compress(keys != 0) for column in (_lengths(names["text"], spelling), is_code, plain))

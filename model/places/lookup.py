@@ -22,6 +22,7 @@ from slipwatch.model.places.words import (
     LOWER,
     PLAIN,
     SILENT,
+    SPACE,
     STOP,
     UNSPACED,
     UPPER,
@@ -30,7 +31,9 @@ from slipwatch.model.places.words import (
 )
 
 _LANGUAGE_COUNT = len(LANGUAGES)
-_LETTER_STEP_BACK = np.uint64(pow(int(LETTER_STEP), -1, 1 << 64))
+#: The Zipf frequency from which two letters are a word.
+_COMMON_PAIR = 5.0
+LETTER_STEP_BACK = np.uint64(pow(int(LETTER_STEP), -1, 1 << 64))
 
 
 @inlined
@@ -104,7 +107,7 @@ def _narrow_to_name(text: Array, word: Array, letters: Array, terms: Array, buck
                 ):
                     word["term"], word["key"], word["start"] = name, tail, at
                     return
-            head, shift, cut = (head + np.uint64(entry & 0xFFFF)) * LETTER_STEP, shift * _LETTER_STEP_BACK, cut + 1
+            head, shift, cut = (head + np.uint64(entry & 0xFFFF)) * LETTER_STEP, shift * LETTER_STEP_BACK, cut + 1
         at += step
 
 
@@ -156,6 +159,15 @@ def _may_continue(term: Array, after: Array) -> bool:
 
 
 @inlined
+def _is_rare_pair(word: Array, term: Array) -> bool:
+    """Whether it is two small letters that are no common word."""
+    is_rare = (term["english"] < _COMMON_PAIR * TENTHS) & (term["foreign"] < (_COMMON_PAIR + 1) * TENTHS)
+    return bool(
+        (word["shape"] == LOWER) & (word["end"] - word["start"] == 2) & is_rare & (term["role"] == cues.NO_ROLE)
+    )
+
+
+@inlined
 def cannot_start_name(word: Array, after: Array, terms: Array) -> bool:
     """Spares most words any further work, and does so without a branch."""
     term, next_term = terms[word["term"]], terms[after["term"]]
@@ -166,6 +178,7 @@ def cannot_start_name(word: Array, after: Array, terms: Array) -> bool:
         (term["role"] == cues.OF) | (term["role"] == cues.IN)
     )  # nor "de Nova Friburgo" a "De Nova"
     maybe_code = (word["shape"] == UPPER) | (word["shape"] == DOTTED) | (word["gap"] == COMMA)
+    maybe_code |= _is_rare_pair(word, term)
     return bool(ends & ((term["readings"] == 0) | (prose & (term["odds"] < -TENTHS))) & (not maybe_code))
 
 
@@ -184,6 +197,14 @@ def is_state_code(word: Array, terms: Array, buckets: Array) -> bool:
 
 
 @inlined
+def is_small_code(words: Array, at: int, terms: Array) -> bool:
+    """Whether it may be a state's code in small letters, after a name: "boone nc"."""
+    word = words[at]
+    follows = at > 0 and word["gap"] in (SPACE, COMMA) and word["tag"] == PLAIN
+    return bool(follows and _is_rare_pair(word, terms[word["term"]]) and terms[words[at - 1]["term"]]["readings"])
+
+
+@inlined
 def longest_name(words: Array, first: int, count: int, terms: Array, buckets: Array) -> tuple[int, int]:
     """The term and the last word of the longest name that starts at a word."""
     word = words[first]
@@ -191,7 +212,7 @@ def longest_name(words: Array, first: int, count: int, terms: Array, buckets: Ar
     found, found_last = row, first
     # After a town and a comma, a state's code is often written as a word: "Augusta, Me."
     as_word = size == 2 and word["gap"] == COMMA and word["shape"] == CAPITALISED and not touches(words[first + 1])
-    if as_word or (word["shape"] in (UPPER, DOTTED) and size <= 5):
+    if as_word or is_small_code(words, first, terms) or (word["shape"] in (UPPER, DOTTED) and size <= 5):
         found = _code(word, terms, buckets) or found
     while last + 1 < count and _may_continue(terms[row], words[last + 1]):
         last += 1

@@ -9,11 +9,12 @@ import pyarrow.compute as pc
 
 from slipwatch.model import geo
 from slipwatch.model.batch import Arrays, Batch
-from slipwatch.model.compiled import Array, flat, frozen, utf8
+from slipwatch.model.compiled import Array, flat, frozen
 from slipwatch.model.places.gazetteer import POINT, SITE, Gazetteer, sites_at
-from slipwatch.model.places.mentions import find_mentions, searched_text, unpack
-from slipwatch.model.places.output import places_column
+from slipwatch.model.places.mentions import find_mentions, unpack
+from slipwatch.model.places.output import Chosen, places_column
 from slipwatch.model.places.resolve import CANDIDATE, CHOICE, resolve
+from slipwatch.model.places.signs import Signs
 from slipwatch.model.places.traces import MEMORY_SPAN, REPORTED, TRACE
 from slipwatch.model.places.weights import WEIGHTS
 from slipwatch.model.records import DAY, Report
@@ -62,6 +63,11 @@ class PlaceMemory:
 
     def read(self, posts: pa.Table, column: pa.Array | pa.ChunkedArray, clock: Array) -> pa.Array:
         """The places of posts whose mentions are `column`, taken in turn at the times `clock`."""
+        points, towns = _own_positions(self._gazetteer, posts)
+        return places_column(self._gazetteer, posts, self.choose(column, clock, points), towns)
+
+    def choose(self, column: pa.Array | pa.ChunkedArray, clock: Array, points: Array = _NO_POINTS) -> Chosen:
+        """Resolves the mentions, and keeps the likely ones in the order of the text."""
         gazetteer = self._gazetteer
         mentions, offsets = unpack(column)
         if len(clock) and clock[0] < self._now:  # what seemed known by a mistyped year is not known yet
@@ -69,11 +75,11 @@ class PlaceMemory:
         self._now = int(clock[-1]) if len(clock) else self._now
         due = np.searchsorted(self._coming["known"], self._now, "right") if len(clock) else 0
         reported, self._coming = np.split(self._coming, [due])
-        points, towns = _own_positions(gazetteer, posts)
         world = gazetteer.readings, gazetteer.sites, self._traces
         (choices, kept), ends = np.zeros((2, len(mentions)), CHOICE), np.zeros(len(offsets), np.int32)
         readings_before = np.append(0, np.cumsum(mentions["readings"], dtype=np.int64))[offsets]
         scratch = choices, np.empty(np.diff(readings_before).max(initial=0), CANDIDATE)
+        signs = np.empty((len(mentions), len(Signs._fields)), np.float32)
         resolve(
             frozen(mentions),
             offsets,
@@ -84,10 +90,11 @@ class PlaceMemory:
             self._weights,
             scratch,
             kept,
+            signs,
             ends,
         )
-        text = utf8(searched_text(posts))
-        return places_column(gazetteer, posts, text, mentions, kept[: ends[-1]], ends, towns)
+        kept = kept[: ends[-1]]
+        return Chosen(mentions.take(kept["mention"]), kept, signs[: ends[-1]], ends)
 
     def save(self) -> Arrays:
         rows = np.flatnonzero(self._traces["heat"] != 0)

@@ -3,7 +3,7 @@
 from slipwatch.model.compiled import Array, inlined, wide
 from slipwatch.model.places import context, cues
 from slipwatch.model.places.context import Style, touches
-from slipwatch.model.places.lookup import is_state_code, look_up
+from slipwatch.model.places.lookup import is_small_code, is_state_code, look_up
 from slipwatch.model.places.odds import GERMAN, TENTHS
 from slipwatch.model.places.words import (
     AFFIX,
@@ -26,6 +26,7 @@ from slipwatch.model.places.words import (
 HOPELESS = -4.5
 #: More odds for a name that the hazard is in or has: few such names are anything but a place.
 _STRUCK = 1.5
+_SMALL_CODE = -3.0
 
 
 @inlined
@@ -106,11 +107,15 @@ def _indirection(words: Array, first: int, last: int, row: int, terms: Array, st
     role = max(terms[after["term"]]["role"] * touches(after), word["affix"])
     brief = word["end"] - word["start"] <= 2 or word["shape"] == DOTTED  # two letters stand for many things
     if word["tag"] == HANDLE:
-        return context.HINT
+        return context.HINT | context.ACCOUNT
     is_state = style.english and terms[word["term"]]["role"] != cues.ROUTE  # "NH 44" is mostly a national highway
     if brief and role == cues.HIGHWAY and is_state:
         return context.LOCALE
-    if brief and word["gap"] != COMMA and context.names_road(words, last, terms):
+    if (
+        brief
+        and (word["gap"] != COMMA or terms[word["term"]]["role"] == cues.ROUTE)
+        and context.names_road(words, last, terms)
+    ):
         return context.INDIRECT if is_state else context.HINT
     if role == cues.WEATHER_TAG and word["tag"] != PLAIN:
         return context.INDIRECT
@@ -140,8 +145,14 @@ def weigh(
     # Whatever else a word means, what follows it after a comma may bear it out as a town: "at Hope, Idaho".
     after = words[last + 1]
     goes_on = after["shape"] >= UPPER if after["gap"] in (COMMA, BRACKET) else is_state_code(after, terms, buckets)
-    opens_address = word["shape"] == CAPITALISED and goes_on
+    opens_address = goes_on and (
+        word["shape"] == CAPITALISED
+        or (word["shape"] == LOWER and after["shape"] == UPPER and term["ordinary"] < TENTHS)
+    )
     odds = max(odds, -3.0) if opens_address and term["role"] == cues.NO_ROLE else odds
+    is_code = term["key"] == word["key"] ^ CODE
+    if is_code and word["shape"] == LOWER:  # it counts only if it holds the town before it
+        return _SMALL_CODE, context.HINT if not style.english else 0
     if _is_plainly_a_name(words, span, row, terms, buckets, style):
         odds = max(odds, term["name_odds"] / TENTHS)
     if odds < HOPELESS - 3 and word["gap"] != GIVEN:
@@ -164,7 +175,6 @@ def weigh(
         marks &= ~context.LABEL
     if word["gap"] == GIVEN:
         odds = max(odds, 2.5)
-    is_code = term["key"] == word["key"] ^ CODE
     tags_code = word["affix"] == cues.LOCAL and word["end"] - word["start"] == 2
     closes = first > 0 and word["gap"] in (COMMA, BRACKET) and context.ends_phrase(words, last)
     marks |= closes * context.CLOSES
@@ -196,6 +206,7 @@ def bond(words: Array, previous: int, first: int, terms: Array, buckets: Array) 
         at += 1
     if at == first:
         is_state = words[previous]["shape"] == CAPITALISED and is_state_code(words[at], terms, buckets)
+        is_state |= is_small_code(words, at, terms)
         return (
             context.QUALIFIES
             if is_state or words[at]["gap"] in (COMMA, BRACKET)

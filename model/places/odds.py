@@ -28,6 +28,7 @@ TERM = np.dtype(
         ("languages", "u2"),  # a bit for each of LANGUAGES in which it is about as frequent as in any
         ("home", "u2"),  # and for each that is spoken at its best reading
         ("readings", "u1"),
+        ("kind", "u1"),  # of its best reading
         ("role", "u1"),  # as a cue
         ("english", "u1"),  # its Zipf frequency, the log10 of uses in a billion words
         ("foreign", "u1"),  # the same, in whichever other language uses it most

@@ -1,50 +1,48 @@
 """Turns the choices that were kept into the `places` column."""
 
+from typing import NamedTuple
+
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from slipwatch.model import geo
-from slipwatch.model.compiled import Array, Ragged, binary_column, flat, whole
+from slipwatch.model.compiled import Array, Ragged, binary_column, flat, utf8, whole
 from slipwatch.model.places import context
 from slipwatch.model.places.bearings import read_bearings
 from slipwatch.model.places.gazetteer import DISTRICT, KINDS, POINT, REGION, TOWN, Gazetteer
+from slipwatch.model.places.mentions import searched_text
+from slipwatch.model.places.signs import CHANCE, RANK, Signs
 from slipwatch.model.places.weights import WEIGHTS
 from slipwatch.model.records import PLACE
 
 _KINDS = pa.array(KINDS)
-#: "Chamoli district" reaches beyond the town of Chamoli, which may be all that the gazetteer knows; so does the
-#: "Seward Highway".
-_DISTRICT_KM = 40.0
-#: A road is named after a place that it leads to.
-_ROAD_KM = 100.0
-#: A reporter covers the country round about, and a detour or a helper is seldom next door.
-_OFFSTAGE_KM = 60.0
 #: Phones are exact, but a witness stands some way from what they describe.
 _POINT_KM = 1.0
 #: Further than this from any town, a position is named by its degrees, and has no country.
 _REMOTE_KM = 100
 _LOOK_BACK_BYTES = 64
-#: Chances that resolving gives, and the shares of such first places that were right in the benchmarks' incidents.
-_CALIBRATION = (0.0, 0.5, 0.9, 1.0), (0.0, 0.45, 0.78, 0.97)
 
 Columns = dict[str, pa.Array]
 
 
-def places_column(
-    gazetteer: Gazetteer,
-    posts: pa.Table,
-    text: Ragged,
-    mentions: Array,
-    choices: Array,
-    ends: Array,
-    towns: Array | None,
-) -> pa.Array:
-    """`ends` parts the choices by post, and `towns` has the nearest town of each post with coordinates."""
+class Chosen(NamedTuple):
+    """The mention, the choice and the `Signs` of each place that is listed. `ends` parts them by post."""
+
+    mentions: Array
+    choices: Array
+    signs: Array
+    ends: Array
+
+
+def places_column(gazetteer: Gazetteer, posts: pa.Table, chosen: Chosen, towns: Array | None) -> pa.Array:
+    """Each post's places, the likeliest scene first. `towns` has the nearest town of each post with coordinates."""
+    mentions, choices, signs, ends = chosen
     post = np.repeat(np.arange(len(posts)), np.diff(ends))
+    order = np.argsort((post << 16) - (_weighed(signs, RANK) * 100).astype(int), kind="stable")
+    text, chances = utf8(searched_text(posts)), _chances(signs)
     # On arrays of records, `take` is several times as fast as indexing.
-    choices = choices.take(np.argsort((post << 16) - (choices["rank"] * 100).astype(int), kind="stable"))
-    places = _named(gazetteer, text, post, mentions.take(choices["mention"]), choices)
+    places = _named(gazetteer, text, post, mentions.take(order), choices.take(order), chances[order])
     if towns is not None:
         places, ends = _with_positions(gazetteer, posts, places, ends, towns)
     return pa.ListArray.from_arrays(ends, places)
@@ -62,21 +60,20 @@ def described(gazetteer: Gazetteer, rows: Array) -> Columns:
     }
 
 
-def _named(gazetteer: Gazetteer, text: Ragged, post: Array, mentions: Array, choices: Array) -> pa.Array:
+def _named(
+    gazetteer: Gazetteer, text: Ragged, post: Array, mentions: Array, choices: Array, chances: Array
+) -> pa.Array:
     columns, kind, marks = (
         described(gazetteer, choices["place"]),
         gazetteer.sites["kind"][choices["place"]],
         mentions["marks"],
     )
-    wider = (marks & (context.DIVISION | context.LONGER) > 0) & (kind == TOWN)
-    least_km = np.where(marks & context.OFFSTAGE, _OFFSTAGE_KM, np.where(wider, _DISTRICT_KM, 0))
-    least_km = np.where(marks & context.STREET, _ROAD_KM, least_km)
     starts = text.offsets[post]
     columns |= {
         "text": _slices(text, starts + mentions["start"], starts + mentions["end"]),
         "kind": _KINDS.take(np.where((marks & context.DIVISION > 0) & (kind == TOWN), DISTRICT, kind)),
-        "radius_km": pa.array(np.maximum(flat(columns["radius_km"]), least_km)),
-        "chance": pa.array(np.round(_chances(choices, marks), 2)),
+        "radius_km": pa.array(np.round(choices["radius_km"].astype(float), 1)),
+        "chance": pa.array(np.round(chances, 2)),
     }
     if (measured := (marks & context.MEASURED > 0) & (kind <= DISTRICT)).any():
         ends = (starts + mentions["start"])[measured]
@@ -84,12 +81,16 @@ def _named(gazetteer: Gazetteer, text: Ragged, post: Array, mentions: Array, cho
     return _records(columns)
 
 
-def _chances(choices: Array, marks: Array) -> Array:
+def _weighed(signs: Array, weights: Signs) -> Array:
+    """Unlike a product of matrices, this rounds a row alike wherever it stands."""
+    return np.asarray(np.einsum("ij,j->i", signs, np.array(weights, np.float32)), float)
+
+
+def _chances(signs: Array) -> Array:
     """Calibrated, and lowered for a place that the post names for another reason than its incident."""
-    chances = np.interp(choices["chance"], *_CALIBRATION)
-    return np.asarray(
-        chances * np.select([marks & context.OFFSTAGE > 0, choices["is_aside"]], [WEIGHTS.offstage, WEIGHTS.aside], 1)
-    )
+    sign = Signs(*signs.T)
+    left = np.where(sign.offstage, WEIGHTS.offstage, np.where(sign.aside, WEIGHTS.aside, 1))
+    return np.asarray(left * np.exp(sign.sure) / (1 + np.exp(-_weighed(signs, CHANCE))))
 
 
 def _slices(text: Ragged, starts: Array, ends: Array) -> pa.Array:

@@ -15,7 +15,7 @@ WITHIN, AROUND, NEAR, SAME_REGION, SAME_NATION, APART = range(6)
 
 
 @inlined
-def _km(site: Array, other: Array) -> float:
+def km_between(site: Array, other: Array) -> float:
     """Through the globe, which over short distances is as good as across it."""
     squared = (site["x"] - other["x"]) ** 2 + (site["y"] - other["y"]) ** 2 + (site["z"] - other["z"]) ** 2
     return float(EARTH_RADIUS_KM * np.sqrt(squared))
@@ -44,7 +44,7 @@ def is_finer(site: Array, other: Array) -> bool:
 
 @inlined
 def relation_of(site: Array, other: Array) -> int:
-    km = _km(site, other)
+    km = km_between(site, other)
     if site["nation"] != other["nation"] and km > 5000:
         return APART
     if _holds(other, site, km):
@@ -63,7 +63,7 @@ def relation_of(site: Array, other: Array) -> int:
 def borders(site: Array, other: Array, bond: int) -> bool:
     """Whether a region that is only mentioned lies next to a place. Weather and its tags cross a state's line."""
     is_next = other["kind"] == REGION and not bond and site["region"] != other["region"]
-    return bool(is_next and _km(site, other) < other["radius_km"] + _NEAR_KM)
+    return bool(is_next and km_between(site, other) < other["radius_km"] + _NEAR_KM)
 
 
 @inlined
@@ -88,7 +88,7 @@ def ratio_of(site: Array, other: Array, bond: int, weights: Weights) -> float:
     if relation == NEAR:
         if excluded and other["kind"] >= REGION:
             return float(0.03 * regional)
-        apart = _km(site, other) / max(site["radius_km"], other["radius_km"])
+        apart = km_between(site, other) / max(site["radius_km"], other["radius_km"])
         return float(regional * (weights.nearby / 2 + weights.next_door / (1 + apart**2)))
     ratio = regional if relation == SAME_REGION else national if relation == SAME_NATION else weights.unrelated
     if borders(site, other, bond):
@@ -97,6 +97,10 @@ def ratio_of(site: Array, other: Array, bond: int, weights: Weights) -> float:
     before_state = bond == 2 and site["kind"] == COUNTRY and other["kind"] == REGION  # "Peru, Vermont"
     if excluded or in_city or before_state or (bond == -2 and other["kind"] < site["kind"]):
         return float(ratio * (weights.contradicted if bond >= 2 and excluded else weights.outside))
-    if relation == APART and site["kind"] >= REGION and _km(site, other) < site["radius_km"] + other["radius_km"]:
+    if (
+        relation == APART
+        and site["kind"] >= REGION
+        and km_between(site, other) < site["radius_km"] + other["radius_km"]
+    ):
         return 3.0  # neighbours
     return float(ratio)

@@ -14,7 +14,7 @@ from slipwatch.model.places.context import BESIDE_TEXT, HINT, INDIRECT, LABEL, L
 from slipwatch.model.places.gazetteer import COUNTRY, DISTRICT, POINT, REGION, SITE, TOWN
 from slipwatch.model.places.odds import AMERICAN, BRITISH, ENGLISH, TENTHS
 from slipwatch.model.places.relations import EARSHOT, NEAR, borders, is_finer, ratio_of, relation_of
-from slipwatch.model.places.scene import keep_likely, rank_scenes
+from slipwatch.model.places.scene import keep_likely, read_signs
 from slipwatch.model.places.traces import heat, warm
 from slipwatch.model.places.weights import Weights
 
@@ -31,13 +31,14 @@ CANDIDATE = np.dtype(
 )
 #: What became of a mention. Its candidates are those from `start` up to `stop`, `unlisted` is the weight of its
 #: unlisted namesakes beside theirs, and `belief` is how far other names should trust it. `meant` is the chance that
-#: it is a place, and `chance` that it is `place`. It is `settled` if the post alone says so.
+#: it is a place, and `chance` that it is `place`. It is `settled` if the post alone says so, and `recalled`, from 0
+#: to 1, as far as memory, the area or a highway does. `radius_km` is set once it is kept.
 CHOICE = np.dtype(
     [
         *[(name, "i4") for name in ("mention", "place", "start", "stop", "best")],
-        *[(name, "f4") for name in ("people", "unlisted", "belief", "support", "meant", "chance", "rank")],
+        *[(name, "f4") for name in ("people", "unlisted", "belief", "support", "meant", "chance")],
+        *[(name, "f4") for name in ("recalled", "radius_km")],
         ("settled", "?"),
-        ("is_aside", "?"),
         ("is_seat", "?"),  # a town whose name is also its region's
         ("is_unlisted", "?"),
         ("in_address", "?"),
@@ -50,10 +51,39 @@ World = tuple[Array, Array, Array]
 
 
 @inlined
+def _state_named(mentions: Array, world: World) -> int:
+    """The row of the one region that a post gives in an address, a tag or a road's number, or else -1."""
+    (readings, sites, _), state = world, -1
+    for mention in mentions:
+        place, marks = wide(readings[mention["first"]]["place"]), mention["marks"]
+        if sites[place]["kind"] == REGION and mention["odds"] > 0 and place != state and not marks & (HINT | OFFSTAGE):
+            if state >= 0:
+                return -1
+            state = place if marks & (QUALIFIES | INDIRECT) else state
+    return state
+
+
+@inlined
+def _unlisted(mention: Array, weights: Weights) -> float:
+    """How common the namesakes are that the gazetteer lacks."""
+    marks, brevity = mention["marks"], 9 / (mention["end"] - mention["start"])
+    if marks & (context.LONGER | context.STREET):  # a name that many towns bear is given to many streets and creeks too
+        is_street = marks & context.ROAD_END == context.STREET
+        each = weights.unlisted_street if is_street else weights.unlisted_longer
+        unlisted = each * np.sqrt(np.float64(mention["readings"]))
+    else:  # a long name has few namesakes
+        unlisted = weights.unlisted * min(1.0, brevity) ** 2
+    return float(unlisted * (weights.respelt * brevity**4 if marks & context.RESPELT else 1.0))
+
+
+@inlined
 def _list_candidates(
-    mention: Array, choice: Array, candidates: Array, start: int, world: World, now: int, weights: Weights
+    mention: Array, choice: Array, candidates: Array, start: int, state: int, world: World, now: int, weights: Weights
 ) -> None:
-    """Fills `candidates` from `start` with the mention's readings and their priors."""
+    """Fills `candidates` from `start` with the mention's readings and their priors.
+
+    Memory does not speak for a place that lies away from the post's `state`.
+    """
     readings, sites, traces = world
     marks, first, stop = mention["marks"], wide(mention["first"]), start
     total = own_total = recalled = 0.0
@@ -66,6 +96,8 @@ def _list_candidates(
         if site["languages"] & mention["language"]:
             people *= weights.anglophone if mention["language"] & ENGLISH else weights.at_home
             people *= weights.american if site["languages"] & mention["language"] & AMERICAN else 1.0
+        elif mention["routes"] and mention["language"] & AMERICAN:
+            people /= weights.overseas
         if site["languages"] & AMERICAN and mention["language"] & BRITISH:
             people /= weights.british
         if marks & context.CLOSES and site["kind"] in (REGION, COUNTRY):
@@ -77,6 +109,8 @@ def _list_candidates(
         ):
             people /= 10
         own, region = heat(traces[place], now), max(heat(traces[site["region"]], now), 0.0)
+        if state >= 0 and site["kind"] < REGION and site["region"] != state and not borders(site, sites[state], 0):
+            own, region = min(own, 0.0), 0.0
         nation, local = max(heat(traces[site["nation"]], now), 0.0), traces[place]["local"]
         # A region or a country is also warmed by its towns, which says less.
         named = (2.5 if site["kind"] < REGION else 1.5) * own
@@ -93,10 +127,7 @@ def _list_candidates(
         candidates[at]["prior"] /= total
         candidates[at]["own_share"] /= own_total
         recalled += candidates[at]["prior"] * candidates[at]["recall"]
-    unlisted = weights.unlisted_longer if marks & context.LONGER else weights.unlisted
-    unlisted = weights.unlisted_street if marks & context.STREET and not marks & context.SETTLEMENT else unlisted
-    if not marks & (context.LONGER | context.STREET):  # a long name has few namesakes
-        unlisted *= min(1.0, 9 / (mention["end"] - mention["start"])) ** 2
+    unlisted = _unlisted(mention, weights)
     doubt = 5 * min(0.0, heat(traces[readings[first]["place"]], now))
     ends_address = marks & context.CLOSES > 0 and REGION <= candidates[start]["site"]["kind"] <= COUNTRY
     odds = mention["odds"] / TENTHS + recalled + doubt + 2 * ends_address
@@ -176,9 +207,11 @@ def _decide(mention: Array, choice: Array, candidates: Array, weights: Weights) 
     support += weights.borne_out * (choice["in_address"] and candidates[best]["ratio"] > 10 * weights.qualified)
     odds = mention["odds"] / TENTHS + support + candidates[best]["recall"] + doubt
     choice["best"], choice["place"], choice["support"] = best, candidates[best]["place"], support
-    choice["people"] = candidates[best]["people"]
+    choice["people"], choice["recalled"] = candidates[best]["people"], min(candidates[best]["recall"] / 1.5, 1.0)
     choice["meant"], choice["settled"] = 1 / (1 + np.exp(-odds)), own > 0.7 * own_total
-    choice["is_unlisted"] = unlisted > listed and not mention["marks"] & (context.LONGER | context.STREET | HINT)
+    choice["is_unlisted"] = unlisted > listed and not mention["marks"] & (
+        context.LONGER | context.STREET | context.RESPELT | HINT
+    )
     choice["chance"] = choice["meant"] * agreeing / (listed + unlisted)
 
 
@@ -209,9 +242,10 @@ def resolve(
     weights: Weights,
     scratch: tuple[Array, Array],
     kept: Array,
+    signs: Array,
     ends: Array,
 ) -> None:
-    """Reads the posts in turn, filling `kept` up to `ends` for each.
+    """Reads the posts in turn, filling `kept` and their `signs` up to `ends` for each.
 
     `points` has each post's own position, or one blank for all. `reported` has what becomes known during these posts,
     in that order. `scratch` has a choice for every mention, and candidates enough for any one post.
@@ -224,14 +258,14 @@ def resolve(
             trace = traces[reported[known]["place"]]
             trace["reported"] = max(trace["reported"], reported[known]["until"])
             known += 1
-        has_locale = False
+        has_locale, state = False, _state_named(mentions[start:stop], world)
         for at in range(start, stop):
             marks = mentions[at]["marks"]
             has_locale |= marks & INDIRECT > 0 and (marks & context.CLOSES > 0 or mentions[at]["routes"] != 0)
         for at in range(start, stop):
             qualified = (mentions[at]["marks"] | mentions[min(at + 1, stop - 1)]["marks"]) & QUALIFIES > 0
             choices[at]["in_address"] = qualified or has_locale
-            _list_candidates(mentions[at], choices[at], candidates, listed, world, now, weights)
+            _list_candidates(mentions[at], choices[at], candidates, listed, state, world, now, weights)
             choices[at]["mention"], listed = at, wide(choices[at]["stop"])
         for at in range(listed if point["kind"] == POINT else 0):
             candidates[at]["ratio"] = 0.5 + 0.5 * ratio_of(candidates[at]["site"], point, wide(0), weights)
@@ -247,7 +281,6 @@ def resolve(
                     _hear(choices[at], choices[other], bond, hint, candidates, weights)
             _decide(mentions[at], choices[at], candidates, weights)
         ends[post + 1] = keep_likely(mentions[start:stop], choices[start:stop], sites, kept, wide(ends[post]), weights)
-        if ends[post + 1] > ends[post] + 1:
-            rank_scenes(mentions, kept, wide(ends[post]), wide(ends[post + 1]), sites, weights)
+        read_signs(mentions, kept, (wide(ends[post]), wide(ends[post + 1])), sites, weights, signs)
         for at in range(start, stop):
             _vote(mentions[at], choices[at], world, now)

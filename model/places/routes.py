@@ -35,9 +35,12 @@ def is_british_road(text: Array, word: Array) -> bool:
 
 
 @inlined
-def routes_named(text: Array, words: Array, count: int, terms: Array) -> int:
-    """The bits of the numbers that follow a word for a highway, or a code such as "I", "US" or a state's."""
-    routes = 0
+def routes_named(text: Array, words: Array, count: int, terms: Array) -> tuple[int, bool]:
+    """The bits of the numbers that follow a word for a highway, or a code such as "I", "US" or a state's.
+
+    And whether one is named as in North America: "Highway 35" or "Route 9", but not "NH 44" or "National Highway 44".
+    """
+    routes, is_american = 0, False
     for at in range(1, count):
         word, before = words[at], words[at - 1]
         if text[np.uint64(word["end"] - 1)] > ord("Z") or word["gap"] > DOT:  # most words
@@ -45,7 +48,8 @@ def routes_named(text: Array, words: Array, count: int, terms: Array) -> int:
         size = before["end"] - before["start"]
         is_code = before["shape"] == DOTTED or (before["shape"] == UPPER and size == 2)
         is_code |= size == 1 and text[before["start"]] == ord("I")
-        number = _number(text, word)
-        if number and (is_code or terms[before["term"]]["role"] in (cues.ROUTE, cues.HIGHWAY)):
+        number, is_word = _number(text, word), terms[before["term"]]["role"] in (cues.ROUTE, cues.HIGHWAY)
+        if number and (is_code or is_word):
             routes |= route_bit(number)
-    return routes
+            is_american |= is_word and size > 2 and (at == 1 or terms[words[at - 2]["term"]]["role"] != cues.FEATURE)
+    return routes, is_american

@@ -11,6 +11,8 @@ class Weights(NamedTuple):
     #: For North America, in a post with words of its own; and against it, in one with British words.
     american: float = 20.0
     british: float = 90.0
+    #: Against a place where English is not at home, beside a highway that is numbered as in North America.
+    overseas: float = 30.0
     #: The power of the ratio of landslides reported round the place to those expected, where the topic is landslides.
     prone: float = 0.5
     #: For a place on a highway that the post names; and the log-odds more that it is meant at all.
@@ -27,10 +29,12 @@ class Weights(NamedTuple):
     warm_nation: float = 1.0
     local: float = 2.7
     #: People for the namesakes that the gazetteer lacks, as multiples of the square root of the listed ones' people: of
-    #: any name, of part of a longer one, and of a street.
+    #: any name; and, times the square root of its number of readings, of part of a longer one and of a street.
     unlisted: float = 8.0
-    unlisted_longer: float = 300.0
-    unlisted_street: float = 3000.0
+    unlisted_longer: float = 120.0
+    unlisted_street: float = 1500.0
+    #: The factor more for a name of nine letters that was respelt, which is mostly that of a place that is lacking.
+    respelt: float = 30.0
 
     # How often another name in the post is of the same country, of the same region, of somewhere that
     # holds it, and of its very next neighbour.
@@ -56,26 +60,18 @@ class Weights(NamedTuple):
     #: Log-odds more for both names of an address that fits.
     borne_out: float = 1.5
 
-    # What puts a place first, beside a small radius.
-    sure: float = 12.0
-    populous: float = 0.15
-    scene: float = 1.2
-    struck: float = 1.5
-    agreed: float = 1.0
-    disputed: float = 2.5
-    holds: float = 2.5
-    label: float = 1.0
-    longer: float = 0.4
-    street: float = 1.5
-    measured: float = 0.5
-    later: float = 0.1
+    #: The least radius of a town in "Chamoli district" or "Seward Highway"; of a place that a road is named after, and
+    #: leads to; and of one that is offstage, since a reporter covers the country round about.
+    district_km: float = 40.0
+    road_km: float = 100.0
+    offstage_km: float = 60.0
 
     #: What is left of the chance of a place that is offstage, and of one that has nothing to do with the setting.
     offstage: float = 0.6
     aside: float = 0.5
     #: The least chances of a place that is listed: that any place is meant, and that this one is.
     least_meant: float = 0.5
-    least_chance: float = 0.16
+    least_chance: float = 0.2
 
 
 WEIGHTS = Weights()

@@ -14,6 +14,8 @@ SPACE, HYPHEN, DOT, COMMA, BRACKET, ASIDE, DASH, STOP, GIVEN = range(9)
 SILENT, DIGIT, UNSPACED, CASELESS, LOWER, UPPER = range(9, 15)
 #: A word's shape is the kind of its characters, or one of these.
 CAPITALISED, DOTTED = 15, 16
+#: The shape of a number that ends in one capital, as a highway's may: "19E". No word has the kind that it borrows.
+LETTERED = SILENT
 #: Stands before a name that a post carries beside its text.
 GIVEN_MARK = "\x1f"
 
@@ -35,7 +37,7 @@ WORD_STEP = np.uint64(0xC2B2AE3D27D4EB4F)
 CODE = np.uint64(0xA5A5A5A5A5A5A5A5)
 #: And so have the endings and beginnings that are joined to a name.
 AFFIX = np.uint64(0x5A5A5A5A5A5A5A5A)
-_AND = np.uint64(reduce(lambda key, letter: (key + letter) * int(LETTER_STEP) % (1 << 64), b"and", 0))
+AND = np.uint64(reduce(lambda key, letter: (key + letter) * int(LETTER_STEP) % (1 << 64), b"and", 0))
 
 _PUNCTUATION = {
     HYPHEN: "-‐'’ʼʻ‘`´_",
@@ -121,6 +123,13 @@ def _is_escaped_ampersand(text: Array, at: int, end: int) -> bool:
 
 
 @inlined
+def _is_garbled_mark(text: Array, at: int, end: int) -> bool:
+    """Whether an apostrophe or the like starts here, whose UTF-8 was once read as Windows-1252 or Latin-1: "â€™"."""
+    then = _byte(text, at + 2, end) << 8 | _byte(text, at + 3, end)
+    return bool(text[at] == 0xC3 and text[at + 1] == 0xA2 and then in (0xE282, 0xC280))
+
+
+@inlined
 def _read_word(text: Array, at: int, end: int, letters: Array, in_tag: bool, word: Array) -> int:
     """Sets the key and shape of the word that starts at `at`, and returns its end."""
     key, length, capitals, previous, dotted = np.uint64(0), 0, 0, SPACE, False
@@ -134,6 +143,8 @@ def _read_word(text: Array, at: int, end: int, letters: Array, in_tag: bool, wor
                 break
             at, dotted = at + size, dotted or initial
             continue
+        if size > 1 and length and _is_garbled_mark(text, at, end):
+            break
         if length and (in_tag or kind == UNSPACED):
             hump = kind == UPPER and (previous == LOWER or (length > 1 and _is_small(_byte(text, at + size, end))))
             if hump or kind == UNSPACED or (kind == DIGIT) != (previous == DIGIT):
@@ -143,6 +154,8 @@ def _read_word(text: Array, at: int, end: int, letters: Array, in_tag: bool, wor
         while kind >= LOWER and _is_small(_byte(text, at, end)):  # most bytes
             key = (key + np.uint64(text[np.uint64(at)])) * LETTER_STEP
             at, length, previous = at + 1, length + 1, LOWER
+    if capitals == 1 and previous == UPPER and length > 1 and ord("0") <= text[at - 2] <= ord("9"):
+        capitals, previous = 0, LETTERED
     cased = DOTTED if dotted else UPPER if capitals == length > 1 else CAPITALISED
     word["key"], word["shape"] = key, cased if capitals and previous != DIGIT else previous
     return at
@@ -169,7 +182,7 @@ def split_words(text: Array, at: int, end: int, letters: Array, words: Array) ->
         elif byte == ord("&"):
             word, word_end = words[np.uint64(count)], at + 1 + 4 * _is_escaped_ampersand(text, at, end)
             word["start"], word["end"], word["gap"], word["tag"] = at, word_end, gap, PLAIN
-            word["key"], word["shape"] = _AND, LOWER
+            word["key"], word["shape"] = AND, LOWER
             count, at, gap, tag = count + 1, word_end, SPACE, PLAIN
         elif byte == ord(":") and at == word_end and _byte(text, at + 1, end) == _byte(text, at + 2, end) == ord("/"):
             count, gap = count - 1, STOP

@@ -3,6 +3,7 @@ import json
 
 import numpy as np
 import pyarrow as pa
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -113,3 +114,16 @@ def test_real_posts_can_be_cut_anywhere(gazetteer, shared_data):
         found += memory.read(part, mentions.slice(start, 97), part["time"].to_numpy()).to_pylist()
     assert found == locate(gazetteer, posts).to_pylist()
     assert sum(map(bool, found)) > 0.8 * len(posts)
+
+
+@pytest.mark.parametrize(
+    ("earlier", "text", "region"),
+    [
+        ("Slide in Salem, Oregon", "Rocks down in Salem #wvwx", "West Virginia"),
+        ("Slide in Telluride, Colorado", "Slide at Telluride, ID", "Idaho"),
+        ("Slide in Cripple Creek, Colorado", "#IDHwy55 is shut at Cripple Creek", "Idaho"),
+    ],
+)
+def test_the_posts_own_state_beats_memory(gazetteer, earlier, text, region):
+    posts = table((0, earlier), (HOUR, earlier), (2 * HOUR, text))
+    assert locate(gazetteer, posts, hazard="landslide")[-1].as_py()[0]["region"] == region

@@ -234,3 +234,60 @@ def test_a_states_highway_rules_out_a_small_town_of_another_state(gazetteer, ope
 
 def test_the_hazard_is_in_the_place_where_it_did_harm(gazetteer):
     assert places(gazetteer, "Officials in Kathmandu say a landslide killed 3 in Gorkha")[0]["name"] == "Gorkha"
+
+
+@pytest.mark.parametrize(
+    ("text", "name"),
+    [
+        ("Landslide at Sherwood, Chattanooga, Tennessee", "Chattanooga"),
+        ("Landslide at Sewickley, Pittsburgh", "Sewickley"),
+    ],
+)
+def test_a_small_place_leads_its_address_only_if_it_lies_by_the_town(gazetteer, text, name):
+    assert places(gazetteer, text)[0]["name"] == name
+
+
+@pytest.mark.parametrize(
+    ("text", "name"),
+    [
+        ("OR 38 is shut by a slide in the United States", "Oregon"),
+        ("Landslides kill 20 in India #KeralaFloods", "Kerala"),
+        ("Landslides kill 20 in Nepal #KeralaFloods", "Nepal"),
+        ("Crews from @RabunCountyGA are clearing a mudslide", "Rabun County"),
+        ("@IdahoRoads: a slide has shut the highway", "Idaho"),
+        ("@IdahoRoads: a slide has shut a highway in Peru", "Peru"),
+    ],
+)
+def test_a_division_in_a_tag_or_a_handle_leads_where_nothing_finer_is_named(gazetteer, text, name):
+    assert places(gazetteer, text)[0]["name"] == name
+
+
+def test_an_accounts_county_is_doubted(gazetteer):
+    assert places(gazetteer, "@RabunCountyGA is clearing a mudslide")[0]["chance"] < 0.6
+
+
+def test_a_road_is_as_wide_as_it_is_long(gazetteer):
+    short, long = (places(gazetteer, f"Rocks block the {ends} road") for ends in ("Almora-Ranikhet", "Pune-Nashik"))
+    assert max(place["radius_km"] for place in short) < 60 < min(place["radius_km"] for place in long)
+
+
+@pytest.mark.parametrize("road", ["Shimla Chandigarh Highway", "Kalka-Solan-Shimla road"])
+def test_a_town_on_a_road_goes_before_its_ends(gazetteer, road):
+    assert places(gazetteer, f"Landslide shuts the {road} at Kandaghat")[0]["name"] == "Kandaghat"
+
+
+@pytest.mark.parametrize(
+    ("text", "names"),
+    [
+        ("Slides in Knott, Floyd and Martin counties", {"Knott County", "Floyd County", "Martin County"}),
+        ("Mudslides close roads in Wayne and Cabell counties", {"Wayne County", "Cabell County"}),
+        ("Mudslides close roads in Seattle and King County", {"Seattle", "King County"}),
+    ],
+)
+def test_a_plural_speaks_for_its_whole_list(gazetteer, text, names):
+    assert {place["name"] for place in places(gazetteer, text)} == names
+
+
+def test_a_lone_name_is_less_sure_the_more_namesakes_it_has(gazetteer):
+    unique, shared = (places(gazetteer, f"Landslide in {name}")[0]["chance"] for name in ("Asheville", "Portland"))
+    assert shared < 0.8 < 0.9 < unique

@@ -53,8 +53,21 @@ def test_a_highway_or_a_code_tells_namesakes_apart(gazetteer, text, region):
     assert places(gazetteer, text)[0]["region"] == region
 
 
-def test_a_national_highway_is_not_its_country(gazetteer):
-    assert places(gazetteer, "US 34 is closed by a rockslide") == []
+@pytest.mark.parametrize("road", ["US 34", "US 19E", "U.S.-25W"])
+def test_a_national_highway_is_not_its_country(gazetteer, road):
+    assert places(gazetteer, f"{road} is closed by a rockslide") == []
+
+
+@pytest.mark.parametrize("text", ["Hwy 35 near Delhi", "Highway 35 in Milan", "Route 9 near Warsaw"])
+def test_a_north_american_highway_rules_out_a_city_overseas(gazetteer, text):
+    assert {place["country"] for place in places(gazetteer, f"A mudslide has closed {text}")} <= {"US", "CA"}
+
+
+@pytest.mark.parametrize(
+    ("text", "country"), [("National Highway 44 near Delhi", "IN"), ("Highway 1 near Hanoi", "VN")]
+)
+def test_other_countries_have_highways_too(gazetteer, text, country):
+    assert places(gazetteer, f"A mudslide has closed {text}")[0]["country"] == country
 
 
 def test_a_side_of_a_state_is_finer_than_the_state(gazetteer):
