@@ -108,13 +108,13 @@ def _is_way(word: Array, terms: Array) -> bool:
 
 @inlined
 def _leads_to_way(words: Array, last: int, terms: Array) -> bool:
-    """Whether a name is one of those that are strung together before a road: "Batote-Doda-Kishtwar road"."""
+    """Whether a name is one of those that are strung together before a road: "Kalka-Solan-Shimla road"."""
     at = last + 1
     while words[at]["gap"] == HYPHEN and words[at]["shape"] >= UPPER and not _is_way(words[at], terms):
         at += 1
     if at > last + 1 or words[last]["gap"] == HYPHEN:
         return _is_way(words[at], terms)
-    # With no hyphen, only a highway is surely named after two towns: "Delhi Dehradun Highway".
+    # With no hyphen, only a highway is surely named after two towns: "Shimla Chandigarh Highway".
     after, beyond = words[at], words[at + 1]
     is_town = after["shape"] == CAPITALISED and touches(after) and terms[after["term"]]["odds"] > _PLAIN_TOWN * TENTHS
     is_town &= max(terms[after["term"]]["kind"], terms[words[last]["term"]]["kind"]) <= DISTRICT
@@ -302,7 +302,7 @@ def is_bearing(text: Array, words: Array, at: int) -> bool:
 
 @inlined
 def is_side_of_town(words: Array, first: int, last: int, row: int, terms: Array) -> bool:
-    """Whether a town's name is only spelt by "north Charleston", which is a side of another town."""
+    """Whether a town's name is only spelt by "east Chicago", which is a side of another town."""
     word, after = words[first], words[first + 1]
     is_side = word["shape"] == LOWER and terms[word["term"]]["role"] == cues.COMPASS and after["shape"] == CAPITALISED
     return bool(is_side and last > first and terms[row]["kind"] == TOWN)
@@ -310,7 +310,7 @@ def is_side_of_town(words: Array, first: int, last: int, row: int, terms: Array)
 
 @inlined
 def is_in_list_of_divisions(text: Array, words: Array, last: int, terms: Array) -> bool:
-    """Whether more names and then a plural follow, as in "Pike, Floyd and Martin counties"."""
+    """Whether more names and then a plural follow, as in "Knott, Floyd and Martin counties"."""
     has_and, run = False, _LONGEST_LISTED
     for at in range(last + 1, last + _LIST_WORDS):
         word = words[at]

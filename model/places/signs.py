@@ -1,6 +1,6 @@
 """What speaks for one of a post's places being the scene of its incident, and the weights of that.
 
-The weights are the output of `python -m benchmarks.places`.
+The weights are the output of `python -m benchmarks.places`, which fits some and has the others set by hand.
 """
 
 from typing import NamedTuple

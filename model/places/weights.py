@@ -1,4 +1,4 @@
-"""The constants of resolving: set by hand, then adjusted one at a time on the benchmarks' parts in view."""
+"""The constants of resolving: set by hand, then adjusted on the benchmarks' parts in view and on NASA's catalogue."""
 
 from typing import NamedTuple
 

@@ -240,6 +240,7 @@ def test_the_hazard_is_in_the_place_where_it_did_harm(gazetteer):
     ("text", "name"),
     [
         ("Landslide at Sherwood, Chattanooga, Tennessee", "Chattanooga"),
+        ("Landslide at Sherwood, near Signal Mountain and Red Bank, Tennessee", "Signal Mountain"),
         ("Landslide at Sewickley, Pittsburgh", "Sewickley"),
     ],
 )
@@ -250,7 +251,7 @@ def test_a_small_place_leads_its_address_only_if_it_lies_by_the_town(gazetteer, 
 @pytest.mark.parametrize(
     ("text", "name"),
     [
-        ("OR 38 is shut by a slide in the United States", "Oregon"),
+        ("OR 22 is shut by a slide in the United States", "Oregon"),
         ("Landslides kill 20 in India #KeralaFloods", "Kerala"),
         ("Landslides kill 20 in Nepal #KeralaFloods", "Nepal"),
         ("Crews from @RabunCountyGA are clearing a mudslide", "Rabun County"),
