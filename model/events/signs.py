@@ -38,26 +38,26 @@ class Signs(NamedTuple):
 #: The signs that tell of the place; the others tell of the incident.
 OF_PLACE = ("place", "agreement", "disagreement", "vague", "far_news", "borrowed")
 #: In log-odds. `python -m benchmarks.confidence` fits them, apart from the last four.
-INCIDENT_START, PLACE_START = -3.38, -0.08
+INCIDENT_START, PLACE_START = -3.41, -0.08
 WEIGHTS = Signs(
     witnesses=1.03,
-    relevance=1.28,
+    relevance=1.29,
     place=0.70,
     agreement=0.80,
     disagreement=-1.12,
     vague=-1.19,
     far_news=0.36,
-    explicit=1.58,
-    fresh=1.10,
+    explicit=1.56,
+    fresh=1.09,
     road=0.74,
-    toll=0.78,
+    toll=0.79,
     unheard=-2.24,
     trickle=-0.82,
     aftermath=-0.84,
     looking_back=-2.10,
-    recalled=-0.84,
+    recalled=-0.83,
     borrowed=-2.55,
-    overshadowed=-0.53,
+    overshadowed=-0.52,
     unnamed=-1.5,
     denied=-4.0,
     answered=1.5,

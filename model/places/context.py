@@ -42,7 +42,6 @@ LABEL = 1 << 13  # it stands apart from the sentence, as a hashtag, before a fir
 CLOSES = 1 << 14  # it stands alone after a comma, as the last parts of an address do
 STRUCK = 1 << 15  # the hazard is said to be in it, to hit it or to be its own, as in "Nepal landslide"
 RESPELT = 1 << 16  # the post spells it a little otherwise
-ACCOUNT = 1 << 17  # it stands in a handle
 #: The state of "#ORHwy6", which holds the post's other places as if it closed their address.
 LOCALE = INDIRECT | CLOSES
 #: An end of the "Jammu-Srinagar highway", which is the town itself.

@@ -107,7 +107,7 @@ def _indirection(words: Array, first: int, last: int, row: int, terms: Array, st
     role = max(terms[after["term"]]["role"] * touches(after), word["affix"])
     brief = word["end"] - word["start"] <= 2 or word["shape"] == DOTTED  # two letters stand for many things
     if word["tag"] == HANDLE:
-        return context.HINT | context.ACCOUNT
+        return context.HINT
     is_state = style.english and terms[word["term"]]["role"] != cues.ROUTE  # "NH 44" is mostly a national highway
     if brief and role == cues.HIGHWAY and is_state:
         return context.LOCALE

@@ -38,7 +38,7 @@ def is_british_road(text: Array, word: Array) -> bool:
 def routes_named(text: Array, words: Array, count: int, terms: Array) -> tuple[int, bool]:
     """The bits of the numbers that follow a word for a highway, or a code such as "I", "US" or a state's.
 
-    And whether one is named as in North America: "Highway 35" or "Route 9", but not "NH 44" or "National Highway 44".
+    And whether one is named as in North America: "Highway 52" or "Route 9", but not "NH 44" or "National Highway 44".
     """
     routes, is_american = 0, False
     for at in range(1, count):

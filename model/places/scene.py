@@ -139,7 +139,7 @@ def read_signs(
             longer=1.0 * (marks & context.LONGER > 0),
             street=1.0 * (marks & context.STREET > 0),
             measured=1.0 * (marks & context.MEASURED > 0),
-            offstage=1.0 * (marks & (OFFSTAGE | context.ACCOUNT) > 0),
+            offstage=1.0 * (marks & OFFSTAGE > 0),
             aside=1.0 * is_aside,
         )
         for column, sign in enumerate(signs):
@@ -150,8 +150,6 @@ def read_signs(
 def _is_needed(mention: Array, site: Array, placed: int, labelled: int) -> bool:
     """Whether a name that only hints at the scene adds to the post's own: its country `placed` or its labels'."""
     marks, nation = mention["marks"], wide(site["nation"])
-    if marks & HINT:
-        return bool(marks & context.ACCOUNT and site["kind"] in (DISTRICT, REGION))
     if site["kind"] == COUNTRY and (mention["routes"] != 0 or placed >= 0):  # "US 50" is no place
         return False
     if placed >= 0:
@@ -164,12 +162,11 @@ def keep_likely(mentions: Array, choices: Array, sites: Array, kept: Array, star
     """Puts a post's likely choices in `kept` from `start` on, and returns where they end.
 
     A name inside a hashtag or a road's number places only a post that names nowhere itself, or only its country. An
-    adjective also places one whose only places are labels, in another country. An account's state or county is the
-    last resort.
+    adjective also places one whose only places are labels, in another country.
     """
     stop, is_settled, placed, labelled = start, False, -1, -1
-    for wanted in (0, INDIRECT, HINT):
-        for at in range(0 if is_settled or (wanted == HINT and stop > start) else len(choices)):
+    for wanted in (0, INDIRECT):
+        for at in range(0 if is_settled else len(choices)):
             choice, marks, site = choices[at], mentions[at]["marks"], sites[choices[at]["place"]]
             likely = choice["meant"] > weights.least_meant and choice["chance"] > weights.least_chance
             if not likely or marks & (INDIRECT | HINT) != wanted:
@@ -177,7 +174,7 @@ def keep_likely(mentions: Array, choices: Array, sites: Array, kept: Array, star
             if wanted and not _is_needed(mentions[at], site, placed, labelled):
                 continue
             kept[stop], stop = choice, stop + 1
-            if choice["chance"] > 0.5 and not marks & (OFFSTAGE | INDIRECT | HINT):
+            if choice["chance"] > 0.5 and not marks & (OFFSTAGE | INDIRECT):
                 labelled = wide(site["nation"])
                 if not marks & LABEL:
                     is_settled, placed = is_settled or site["kind"] != COUNTRY, labelled

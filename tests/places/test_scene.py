@@ -254,17 +254,15 @@ def test_a_small_place_leads_its_address_only_if_it_lies_by_the_town(gazetteer, 
         ("OR 22 is shut by a slide in the United States", "Oregon"),
         ("Landslides kill 20 in India #KeralaFloods", "Kerala"),
         ("Landslides kill 20 in Nepal #KeralaFloods", "Nepal"),
-        ("Crews from @RabunCountyGA are clearing a mudslide", "Rabun County"),
-        ("@IdahoRoads: a slide has shut the highway", "Idaho"),
         ("@IdahoRoads: a slide has shut a highway in Peru", "Peru"),
     ],
 )
-def test_a_division_in_a_tag_or_a_handle_leads_where_nothing_finer_is_named(gazetteer, text, name):
+def test_a_division_in_a_tag_leads_where_nothing_finer_is_named(gazetteer, text, name):
     assert places(gazetteer, text)[0]["name"] == name
 
 
-def test_an_accounts_county_is_doubted(gazetteer):
-    assert places(gazetteer, "@RabunCountyGA is clearing a mudslide")[0]["chance"] < 0.6
+def test_a_name_in_a_handle_is_no_place_by_itself(gazetteer):
+    assert places(gazetteer, "@Jane_Kent says the cake was lovely") == []
 
 
 def test_a_road_is_as_wide_as_it_is_long(gazetteer):

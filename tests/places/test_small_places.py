@@ -58,7 +58,7 @@ def test_a_national_highway_is_not_its_country(gazetteer, road):
     assert places(gazetteer, f"{road} is closed by a rockslide") == []
 
 
-@pytest.mark.parametrize("text", ["Hwy 35 near Delhi", "Highway 35 in Milan", "Route 9 near Warsaw"])
+@pytest.mark.parametrize("text", ["Hwy 52 near Delhi", "Highway 52 in Milan", "Route 9 near Warsaw"])
 def test_a_north_american_highway_rules_out_a_city_overseas(gazetteer, text):
     assert {place["country"] for place in places(gazetteer, f"A mudslide has closed {text}")} <= {"US", "CA"}
 
