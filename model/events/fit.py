@@ -161,11 +161,10 @@ def _weigh_place(event: Array, link: Array, spots: Array, scale: Scale) -> float
     if are_namesakes(spot, own):
         return _NAMESAKE
     # "Boise crews fight the Colorado fires": while an event is busy, even its country says what is meant.
-    is_busy = heat(event, wide(link["time"]), scale) > _BUSY
     for at in range(1, len(spots)):
-        counts = is_busy or (at == 1 and spots[at]["km"] <= 5 * WIDE_KM)
-        if counts and spots[at]["key"] and meets(own, spots[at], reach):
-            return _NEXT_PLACE
+        if spots[at]["key"] and meets(own, spots[at], reach):
+            is_telling = at == 1 and spots[at]["km"] <= 5 * WIDE_KM
+            return _NEXT_PLACE if is_telling or heat(event, wide(link["time"]), scale) > _BUSY else _NEVER
     return _NEVER
 
 

@@ -232,12 +232,13 @@ def link_posts(memory: Memory, links: Array, spots: Array, wordings: Array, scal
             event = events[row]
             serial, opened = event["serial"], event["texts"] == 0
             link["event"], event["used"] = event["id"], memory.counts[1]
-            link["early"] = event["texts"] < WELL_KNOWN and (opened or not is_copy)
+            is_original = opened or not is_copy
+            link["early"] = event["texts"] < WELL_KNOWN and is_original
             if opened or (link["role"] <= FOLLOW_UP and silence(event, wide(link["time"]), scale) <= 1):
-                if opened or not is_copy:
+                if is_original:
                     lend_words(memory, wording["words"], row, wide(link["time"]), scale)
                     _witness(event, link, spot, wording, scale)
-                if opened or not is_copy or _is_better(spot, event["spot"]):
+                if is_original or _is_better(spot, event["spot"]):
                     _vote(event, spot, scale)
         looks_back = (said == RETROSPECTIVE and (row < 0 or events[row]["texts"] < WELL_KNOWN)) or (
             said == FOLLOW_UP and row < 0

@@ -14,7 +14,7 @@ class Signs(NamedTuple):
     witnesses: float = 0  # the logarithm of the independent reports in its first day
     relevance: float = 0  # log-odds of the clearest report
     place: float = 0  # log-odds that the place's name was read rightly
-    agreement: float = 0  # the same of those that name it, if it is precise and sure
+    agreement: float = 0  # the logarithm of the reports that name the place, if it is precise and sure
     disagreement: float = 0  # the share of reports that name somewhere else
     vague: float = 0  # the logarithm of how much too wide the place is
     far_news: float = 0  # as much again, for news of casualties that no local notice or earlier event narrows down

@@ -110,15 +110,20 @@ def _distinct(values: Array) -> int:
     return int(np.count_nonzero(np.diff(np.sort(values)))) + 1 if len(values) else 0
 
 
+def _firsts(rows: Array, keys: Array) -> Array:
+    """The first of the rows that share a key."""
+    return np.asarray(rows[np.sort(np.unique(keys, return_index=True)[1])])
+
+
 def _originals(columns: Columns, rows: Array) -> Array:
     """The first of each wording."""
-    return np.asarray(rows[np.sort(np.unique(columns["text"][rows], return_index=True)[1])])
+    return _firsts(rows, columns["text"][rows])
 
 
 def _placings(columns: Columns, rows: Array) -> Array:
     """For each place that a wording's copies give, the first. A fuller copy may name the village."""
     places = place_numbers(*(columns[name][rows] for name in ("lat", "lon", "radius_km")))
-    return np.asarray(rows[np.sort(np.unique(columns["text"][rows] + places, return_index=True)[1])])
+    return _firsts(rows, columns["text"][rows] + places)
 
 
 def _summary(root: int, rows: pa.Table, columns: Columns, own: Array, witnesses: Array) -> Summary:
